@@ -1,0 +1,93 @@
+"""laptime report beside DuckDB and Python's json, on the example trace enlarged to 100 MB and 1 GB.
+
+Usage: report.py LAPTIME DUCKDB
+"""
+
+import csv
+import io
+import math
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from enlarge import enlarge
+from measure import Command, at_most, interleave
+
+EXAMPLE = Path(__file__).parent.parent / "examples/transformer.json.gz"
+ROUNDS = 7
+
+# The peers give count and total only. Naming the columns and the format makes DuckDB five times faster.
+QUERY = r"""
+SET threads = 1;
+SELECT e.cat, regexp_replace(e.name, '^ProfilerStep#\d+$', 'ProfilerStep*') AS op,
+       count(*) AS count, sum(e.dur) AS total_us
+FROM (SELECT unnest(traceEvents) AS e
+      FROM read_json('{path}', format = 'unstructured', records = true, maximum_object_size = {size},
+                     columns = {{traceEvents: 'STRUCT(ph VARCHAR, cat VARCHAR, name VARCHAR, dur DOUBLE)[]'}}))
+WHERE e.ph = 'X' AND e.cat IS DISTINCT FROM 'Trace'
+GROUP BY ALL ORDER BY total_us DESC;
+"""
+PYTHON_PEER = """
+import collections, json, sys
+totals = collections.Counter()
+for event in json.load(open(sys.argv[1]))["traceEvents"]:
+    if event["ph"] == "X":
+        totals[event["cat"], event["name"]] += event["dur"]
+print(totals.most_common(10))
+"""
+
+
+def rows_of(command: Command) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(subprocess.check_output(command, text=True))))
+
+
+def check_agreement(laptime: str, duckdb: Command, trace: Path) -> None:
+    """A speed means nothing unless both did the work."""
+    ours = {(row["category"], row["name"]): row for row in rows_of([laptime, "report", "--format=csv", trace])}
+    theirs = {(row["cat"], row["op"]): row for row in rows_of(duckdb)}
+    if ours.keys() != theirs.keys() or not all(
+        row["count"] == theirs[key]["count"]
+        and math.isclose(int(row["total_ns"]), float(theirs[key]["total_us"]) * 1000, rel_tol=1e-9)
+        for key, row in ours.items()
+    ):
+        raise SystemExit(f"laptime and DuckDB disagree on {trace.name}")
+
+
+def commands_for(laptime: str, duckdb: str, trace: Path, size: str) -> dict[str, Command]:
+    script = trace.with_suffix(".sql")
+    script.write_text(QUERY.format(path=trace, size=int(trace.stat().st_size * 1.07)))
+    query: Command = [duckdb, "-csv", "-f", script]
+    check_agreement(laptime, query, trace)
+    subprocess.run(["gzip", "--keep", trace], check=True)
+    return {
+        f"laptime, {size}": [laptime, "report", trace],
+        f"laptime, {size} as gzip": [laptime, "report", f"{trace}.gz"],
+        f"DuckDB, {size}": query,
+        f"Python json, {size}": [sys.executable, "-c", PYTHON_PEER, trace],
+    }
+
+
+def main(laptime: str, duckdb: str) -> bool:
+    sizes = {"100 MB": 100, "1 GB": 1000}
+    with tempfile.TemporaryDirectory() as folder:
+        commands: dict[str, Command] = {}
+        for size, megabytes in sizes.items():
+            trace = Path(folder, f"{megabytes}.json")
+            copies = enlarge(EXAMPLE, trace, megabytes)
+            print(f"{size}: {copies} copies of the example, {trace.stat().st_size:,} bytes", flush=True)
+            commands |= commands_for(laptime, duckdb, trace, size)
+        costs = interleave(commands, ROUNDS)
+
+    met = []
+    for size in sizes:
+        ours, theirs = costs[f"laptime, {size}"], costs[f"DuckDB, {size}"]
+        met.append(at_most(f"CPU time over DuckDB's, {size}", ours.cpu_s / theirs.cpu_s, 1 / 5))
+        met.append(at_most(f"memory over DuckDB's, {size}", ours.peak_mib / theirs.peak_mib, 1 / 10))
+    growth = costs["laptime, 1 GB"].cpu_s / costs["laptime, 100 MB"].cpu_s
+    met.append(at_most("CPU time for 1 GB over that for 100 MB", growth, 12))
+    return all(met)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main(*sys.argv[1:]) else 1)

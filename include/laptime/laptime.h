@@ -1,0 +1,24 @@
+/* What every part of liblaptime shares. The library never prints, exits or touches signals. */
+#ifndef LAPTIME_LAPTIME_H
+#define LAPTIME_LAPTIME_H
+
+#ifdef __cplusplus
+#define LAP_API extern "C" __attribute__((visibility("default")))
+#else
+#define LAP_API __attribute__((visibility("default")))
+#endif
+
+/* A call that fails leaves its object as it was. */
+typedef enum lap_status {
+    LAP_OK = 0,
+    LAP_ERROR_MEMORY,
+    LAP_ERROR_ARGUMENT,
+} lap_status;
+
+/* The library's version, such as "0.1.0". */
+LAP_API const char *lap_version(void);
+
+/* A few words on a status, in static storage. */
+LAP_API const char *lap_status_text(lap_status status);
+
+#endif

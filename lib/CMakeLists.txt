@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(laptime_library STATIC ${sources})
+add_library(laptime::laptime ALIAS laptime_library)
+set_target_properties(laptime_library PROPERTIES OUTPUT_NAME laptime POSITION_INDEPENDENT_CODE ON)
+target_include_directories(laptime_library PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_compile_definitions(laptime_library PRIVATE LAP_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,21 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET zlib libutf8proc)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+# The parser's hot loop spans several files, and relies on inlining across them.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
+
+# All but main, so that unit tests can link it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(laptime_core STATIC ${sources})
+target_include_directories(laptime_core PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(laptime_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(laptime_core PUBLIC laptime_library PkgConfig::PACKAGES ${CSV_LIBRARY} Threads::Threads m)
+
+add_executable(laptime cli/main.c)
+target_link_libraries(laptime PRIVATE laptime_core)
+set_target_properties(laptime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS laptime)

@@ -1,0 +1,9 @@
+/* How much of a recording its spans cover. */
+#pragma once
+
+#include "core/summary.h"
+#include "core/trace.h"
+
+/* Sets the recording's start, span and unaccounted times. The tracks must be sorted. */
+bool coverage_measure(const struct trace *trace, struct summary *summary, struct recording *recording,
+                      struct error *err);

@@ -1,0 +1,190 @@
+#include "analysis/labels.h"
+
+#include "analysis/symbols.h"
+#include "base/pool.h"
+
+enum { MAX_DETAILS = 3, MAX_DETAIL_BYTES = 40 };
+
+/* Functions that say nothing until they are told what they apply. */
+static const char *const generic_functions[] = {
+    "*elementwise_kernel*", "reduce_kernel", "Kernel", "Kernel2", "kernel", "device_kernel", "kentry",
+    "multi_tensor_apply_kernel",
+};
+
+/* Details that are used only when nothing else differs. */
+static const char *const dull_details[] = {
+    "void", "const", "unsigned", "int", "long", "char", "bool", "true", "false", "float", "double", "std", "at",
+    "native", "c10", "detail", "cuda", "array", "lambda", "operator", "anonymous", "namespace", "cutlass", "cute",
+    "Tensor*", "*OffsetCalculator", "gpu_kernel*", "*_internal", "BFloat16", "Half", "Scalar", "memory",
+    "*WithCast", "*WithoutCast", "*naryFunctor", "ReduceOp", "func_wrapper_t", "enable_if", "type",
+};
+
+struct kernel {
+    struct name *name;
+    struct symbol symbol;
+    struct slice details[MAX_DETAILS];
+    size_t detail_count;
+};
+
+/* How many of the kernels being compared have each detail. */
+struct census {
+    struct pool details;
+    ARRAY(struct tally {
+        size_t kernels;
+        const struct kernel *last;
+        bool is_dull;
+    }) tallies;
+};
+
+static bool matches_any(const char *const *patterns, size_t count, const char *word)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_matches(patterns[i], word))
+            return true;
+    }
+    return false;
+}
+
+static struct tally *tally_of(struct census *census, struct slice detail)
+{
+    uint32_t id = pool_intern(&census->details, detail.bytes, detail.size);
+    if (id == census->tallies.count) {
+        const char *word = pool_text(&census->details, id);
+        array_push(&census->tallies, (struct tally){.is_dull = is_digit(word[0]) || detail.size < 3 ||
+                                                               matches_any(dull_details, COUNT_OF(dull_details), word)});
+    }
+    return &census->tallies.items[id];
+}
+
+static void take_census(struct census *census, const struct kernel *kernels, size_t count)
+{
+    for (const struct kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+        struct slice detail;
+        for (struct symbol rest = kernel->symbol; symbol_next_detail(&rest, &detail);) {
+            struct tally *tally = tally_of(census, detail);
+            tally->kernels += tally->last != kernel;
+            tally->last = kernel;
+        }
+    }
+}
+
+static void free_census(struct census *census)
+{
+    pool_free(&census->details);
+    array_free(&census->tallies);
+}
+
+static bool same_text(struct slice a, struct slice b)
+{
+    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+/* The most telling of the details that fewer than `rivals` kernels have: a word before a dull one, then the
+ * rarest, then the first. */
+static void add_detail(struct kernel *kernel, struct census *census, size_t rivals, bool takes_dull)
+{
+    struct slice detail, best = {0};
+    struct tally best_tally = {.kernels = SIZE_MAX, .is_dull = true};
+    for (struct symbol rest = kernel->symbol; symbol_next_detail(&rest, &detail);) {
+        struct tally tally = *tally_of(census, detail);
+        if (tally.kernels >= rivals || (tally.is_dull && !takes_dull) || same_text(detail, kernel->symbol.function))
+            continue;
+        if (tally.is_dull != best_tally.is_dull ? best_tally.is_dull : tally.kernels < best_tally.kernels) {
+            best = detail;
+            best_tally = tally;
+        }
+    }
+    if (best.bytes && kernel->detail_count < MAX_DETAILS)
+        kernel->details[kernel->detail_count++] = best;
+}
+
+static void write_label(struct arena *arena, struct kernel *kernel)
+{
+    bool is_settings = kernel->symbol.form == SYMBOL_SETTINGS;
+    buffer label = {0};
+    buffer_append(&label, kernel->symbol.function.bytes, kernel->symbol.function.size);
+    for (size_t i = 0; i < kernel->detail_count; i++) {
+        buffer_append_text(&label, is_settings ? "…" : i == 0 ? "<" : ", ");
+        buffer_append(&label, kernel->details[i].bytes, MIN(kernel->details[i].size, MAX_DETAIL_BYTES));
+        buffer_append_text(&label, kernel->details[i].size > MAX_DETAIL_BYTES ? "…" : "");
+    }
+    buffer_append_text(&label, is_settings ? (kernel->detail_count ? "" : "…") : kernel->detail_count ? ">" : "");
+    kernel->name->label = buffer_finish(&label, arena);
+}
+
+static int by_label(const void *left, const void *right)
+{
+    const struct name *a = ((const struct kernel *)left)->name, *b = ((const struct kernel *)right)->name;
+    int order = strcmp(a->label, b->label);
+    return order ? order : strcmp(a->whole, b->whole);
+}
+
+/* The kernels share a label. Each round gives them one more detail, and the last a number. */
+static void tell_apart(struct arena *arena, struct kernel *kernels, size_t count, bool is_last_round)
+{
+    if (text_is(kernels[0].name->whole, kernels[count - 1].name->whole))
+        return;
+    if (is_last_round) {
+        for (size_t i = 0; i < count; i++)
+            kernels[i].name->label = arena_printf(arena, "%s #%zu", kernels[i].name->label, i + 1);
+        return;
+    }
+    struct census census = {0};
+    take_census(&census, kernels, count);
+    for (size_t i = 0; i < count; i++) {
+        add_detail(&kernels[i], &census, count, true);
+        write_label(arena, &kernels[i]);
+    }
+    free_census(&census);
+}
+
+static void write_first_labels(struct arena *arena, struct kernel *kernels, size_t count)
+{
+    for (struct kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+        write_label(arena, kernel);
+        if (!matches_any(generic_functions, COUNT_OF(generic_functions), kernel->name->label))
+            continue;
+        struct census own = {0};
+        take_census(&own, kernel, 1);
+        add_detail(kernel, &own, SIZE_MAX, false);
+        write_label(arena, kernel);
+        free_census(&own);
+    }
+}
+
+void labels_shorten_kernels(struct arena *arena, struct name *const *names, size_t count)
+{
+    struct kernel *kernels = memory_new(count, sizeof *kernels);
+    for (size_t i = 0; i < count; i++)
+        kernels[i] = (struct kernel){.name = names[i], .symbol = symbol_parse(names[i]->whole)};
+    write_first_labels(arena, kernels, count);
+
+    for (size_t round = 0; round < MAX_DETAILS; round++) {
+        sort_items(kernels, count, sizeof *kernels, by_label);
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            while (end < count && text_is(kernels[end].name->label, kernels[first].name->label))
+                end++;
+            tell_apart(arena, kernels + first, end - first, round == MAX_DETAILS - 1);
+        }
+    }
+    free(kernels);
+}
+
+const char *labels_fold_built_in(struct arena *arena, const char *name)
+{
+    static const char function[] = "<built-in function ", method[] = "<built-in method ";
+    if (text_starts_with(name, function))
+        return arena_printf(arena, "%.*s()", (int)strcspn(name + strlen(function), ">"), name + strlen(function));
+    const char *of = text_starts_with(name, method) ? strstr(name + strlen(method), " of ") : NULL;
+    if (!of)
+        return name;
+
+    const char *owner = of + strlen(" of "), *owner_end = owner + strcspn(owner, " >");
+    for (const char *at = owner; at < owner_end; at++)
+        owner = *at == '.' ? at + 1 : owner;
+    struct slice type = slice_between(owner, owner_end), called = slice_between(name + strlen(method), of);
+    /* A function of an extension module shows as a method of one of these. */
+    if (slice_is(type, "type") || slice_is(type, "PyCapsule") || slice_starts_with(type, "pybind11_"))
+        type.size = 0;
+    return arena_printf(arena, "%.*s%s%.*s()", (int)type.size, type.bytes, type.size ? "." : "", (int)called.size, called.bytes);
+}

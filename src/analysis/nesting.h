@@ -1,0 +1,16 @@
+/* Order and self time. Each instant of a track belongs to the last span, in the order below, that covers
+ * it. With proper nesting that is duration less direct children; with partial overlap nothing is dropped,
+ * negative or counted twice. */
+#pragma once
+
+#include "core/trace.h"
+
+/* By start, then longer first, then as they were. Linear on spans that are nearly in order. */
+void nesting_sort(struct span *spans, size_t count);
+
+/* Calls `visit`, in order of time, for each stretch that belongs to one of the sorted spans. */
+typedef void nesting_visitor(void *context, struct span *owner, int64_t start_ns, int64_t end_ns);
+void nesting_sweep(struct span *spans, size_t count, nesting_visitor *visit, void *context);
+
+/* Sorts every track and sets every span's self time. */
+void nesting_resolve(struct trace *trace);

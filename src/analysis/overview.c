@@ -1,0 +1,159 @@
+#include "analysis/overview.h"
+
+#include "analysis/overview_steps.h"
+#include "base/units.h"
+
+enum { MOST_ROWS = 15 };
+#define NOTABLE_SHARE 0.1
+
+static const struct column kind_columns[] = {
+    COLUMN(struct kind_row, kind, "", UNIT_TEXT, .flags = COLUMN_KEY),
+    COLUMN(struct kind_row, self_ns, "self", UNIT_NS, .flags = COLUMN_ADDS),
+    COLUMN(struct kind_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),
+    COLUMN(struct kind_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING, .expendable = 1),
+    {"bar", "", UNIT_BAR, offsetof(struct kind_row, share), COLUMN_ADDS, 2},
+    COLUMN(struct kind_row, largest, "largest", UNIT_PARTS, .expendable = 3),
+};
+
+static const struct column op_columns[] = {
+    COLUMN(struct op_row, name, "", UNIT_NAME, .flags = COLUMN_KEY),
+    COLUMN(struct op_row, self_ns, "self", UNIT_NS, .flags = COLUMN_ADDS),
+    COLUMN(struct op_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),
+    COLUMN(struct op_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING, .expendable = 1),
+    {"bar", "", UNIT_BAR, offsetof(struct op_row, share), COLUMN_ADDS, 2},
+    COLUMN(struct op_row, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 3),
+    COLUMN(struct op_row, total_ns, "total", UNIT_NS, .expendable = 4),
+};
+
+static const struct {
+    const char *kinds;
+    const char *ops;
+    const char *place;
+} words[LAST_WORK_LAYER + 1] = {
+    [LAYER_DEVICE] = {"Device by kind", "Top device operations", "on the device"},
+    [LAYER_HOST] = {"Host by kind", "Top host operations", "on the host"},
+    [LAYER_PYTHON] = {"Python by kind", "Top Python functions (with their operators)", "in Python"},
+};
+
+static void describe_inputs(struct document *document, const struct summary *summary, bool has_device_work)
+{
+    const struct recording *first = &summary->recordings.items[0];
+    size_t count = summary->recordings.count, span_count = 0;
+    int64_t longest_ns = 0;
+    bool is_one_producer = true, is_one_device = has_device_work && *first->device_name;
+    array_for_each (recording, &summary->recordings) {
+        span_count += (size_t)recording->span_count;
+        longest_ns = MAX(longest_ns, recording->span_ns);
+        is_one_producer = is_one_producer && recording->producer == first->producer;
+        is_one_device = is_one_device && text_is(recording->device_name, first->device_name);
+    }
+
+    buffer text = {0};
+    const char *slash = strrchr(first->file, '/');
+    const char *producer = is_one_producer ? producer_name(first->producer) : "mixed";
+    if (count == 1)
+        buffer_printf(&text, "%s: %s trace", slash ? slash + 1 : first->file, producer);
+    else
+        buffer_printf(&text, "%s %s traces, added up", format_count(count).text, producer);
+    if (count == 1 && first->rank != NO_VALUE)
+        buffer_printf(&text, ", rank %lld", (long long)first->rank);
+    if (is_one_device)
+        buffer_printf(&text, ", %.60s", first->device_name);
+    buffer_printf(&text, ", %s span%s", format_count(span_count).text, plural(span_count));
+    if (span_count)
+        buffer_printf(&text, " over %s%s", count > 1 ? "at most " : "", format_duration(longest_ns).text);
+    document_say(document, TONE_PLAIN, "%s", buffer_text(&text));
+    array_free(&text);
+}
+
+static void add_table(struct document *document, struct table *table, const char *heading, int weight,
+                      const struct view_options *options)
+{
+    table->columns[0].heading = heading;
+    if (!options->shows_all) {
+        table->fit_weight = weight;
+        table->shown_count = table->row_count > MOST_ROWS + 1 ? MOST_ROWS : table->row_count;
+    }
+    document_add_table(document, table);
+}
+
+/* The first layer that has work is where the time went, so it gets the most lines. */
+static void add_layers(struct document *document, const struct ranking *rankings, const struct view_options *options)
+{
+    struct arena *arena = &document->arena;
+    int weight = 8;
+    for (enum layer layer = 0; layer <= LAST_WORK_LAYER; layer++) {
+        const struct ranking *ranking = &rankings[layer];
+        if (ranking->op_count == 0)
+            continue;
+        add_table(document, table_of(arena, "categories", kind_columns, ranking->kinds, ranking->kind_count),
+                  words[layer].kinds, layer == LAYER_PYTHON ? weight / 2 : weight, options);
+        add_table(document, table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count), words[layer].ops,
+                  weight, options);
+        weight /= 2;
+    }
+}
+
+static void append_item(buffer *list, int64_t ns, const char *what)
+{
+    if (ns > 0)
+        buffer_printf(list, "%s%s %s", list->count ? "; " : "", format_duration(ns).text, what);
+}
+
+static void add_unaccounted(struct document *document, const struct summary *summary, const struct ranking *rankings)
+{
+    buffer list = {0};
+    for (enum layer layer = 0; layer <= LAST_WORK_LAYER; layer++) {
+        if (rankings[layer].op_count)
+            append_item(&list, summary_unaccounted_ns(summary, layer), words[layer].place);
+    }
+    document_say(document, TONE_QUIET, "Unaccounted for, between spans: %s.", list.count ? buffer_text(&list) : "nothing");
+    const struct ranking *host = &rankings[LAYER_HOST];
+    for (const struct kind_row *row = host->kinds; row < host->kinds + host->kind_count; row++) {
+        if (text_is(row->kind, kind_name(KIND_ANNOTATION)) && row->share >= NOTABLE_SHARE)
+            document_go_on(document, TONE_QUIET, "An annotation's self time is in no operator: Python, the framework, or waiting.");
+    }
+    array_free(&list);
+}
+
+static void add_left_out(struct document *document, const struct summary *summary, const struct ranking *rankings)
+{
+    size_t idle_threads = 0, describing_spans = 0;
+    array_for_each (recording, &summary->recordings)
+        idle_threads += (size_t)recording->idle_thread_count;
+    array_for_each (op, &summary->ops)
+        describing_spans += op->layer > LAST_WORK_LAYER ? (size_t)op->work.count : 0;
+
+    /* Host and Python see the same waits, so these are not sums. */
+    const struct ranking *host = &rankings[LAYER_HOST], *python = &rankings[LAYER_PYTHON];
+    buffer list = {0};
+    append_item(&list, MAX(host->sync_ns, python->sync_ns), "waiting for the device");
+    append_item(&list, MAX(host->idle_ns, python->idle_ns),
+                arena_printf(&document->arena, "on %s idle thread%s", format_count(idle_threads).text, plural(idle_threads)));
+    append_item(&list, MAX(host->profiler_ns, python->profiler_ns), "in the profiler");
+    if (describing_spans)
+        buffer_printf(&list, "%s%s marker%s", list.count ? "; " : "",
+                      format_count(describing_spans).text, plural(describing_spans));
+    if (list.count)
+        document_go_on(document, TONE_QUIET, "Left out: %s.", buffer_text(&list));
+    array_free(&list);
+}
+
+void overview_add(struct document *document, const struct summary *summary, const struct view_options *options)
+{
+    struct ranking rankings[LAST_WORK_LAYER + 1] = {0};
+    for (enum layer layer = 0; layer <= LAST_WORK_LAYER; layer++) {
+        if (options->layers & 1U << layer)
+            rankings[layer] = ranking_of(&document->arena, summary, layer, options->shows_all ? RANK_EVERYTHING : RANK_WORK,
+                                         !options->keeps_full_names);
+    }
+    describe_inputs(document, summary, rankings[LAYER_DEVICE].op_count > 0);
+    if (summary->ops.count == 0)
+        return;
+    overview_add_steps(document, summary);
+    add_layers(document, rankings, options);
+    add_unaccounted(document, summary, rankings);
+    add_left_out(document, summary, rankings);
+    document_go_on(document, TONE_QUIET, "More: --view ops, categories, steps%s or inputs.",
+                   summary->op_types.count ? ", op_types" : "");
+}

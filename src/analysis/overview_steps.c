@@ -1,0 +1,143 @@
+#include "analysis/overview_steps.h"
+
+#include "base/units.h"
+#include "stats/samples.h"
+
+#include <math.h>
+
+enum { MIN_STEPS_FOR_QUARTILES = 5, MAX_SPARKS = 20 };
+
+/* A step this much slower than the median is worth explaining, by an operation that has this much of the excess. */
+#define OUTLIER_RATIO 1.25
+#define CULPRIT_SHARE 0.25
+
+typedef ARRAY(double) time_list;
+
+/* The host runs ahead of the device, so where every step launched work, a step's time is the device's. */
+static bool is_timed_on_device(const struct summary *summary)
+{
+    array_for_each (recording, &summary->recordings) {
+        array_for_each (step, &recording->steps) {
+            if (step->device_ns == NO_VALUE)
+                return false;
+        }
+    }
+    return true;
+}
+
+static int64_t step_ns(const struct summary_step *step, bool on_device)
+{
+    return on_device ? step->device_ns : step->duration_ns;
+}
+
+static time_list sorted_times(const struct summary *summary, bool on_device)
+{
+    time_list times = {0};
+    array_for_each (recording, &summary->recordings) {
+        array_for_each (step, &recording->steps)
+            array_push(&times, (double)step_ns(step, on_device));
+    }
+    samples_sort(times.items, times.count);
+    return times;
+}
+
+static struct lap_number quantile(const time_list *sorted, double fraction)
+{
+    return format_duration(llround(samples_quantile(sorted->items, sorted->count, fraction)));
+}
+
+/* One bar for each step, or for the slowest of each group of steps. */
+static void append_sparkline(buffer *text, const struct recording *recording, bool on_device, double longest_ns)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t count = recording->steps.count, sparks = MIN(count, MAX_SPARKS);
+    for (size_t spark = 0; spark < sparks; spark++) {
+        int64_t ns = 0;
+        for (size_t i = spark * count / sparks; i < (spark + 1) * count / sparks; i++)
+            ns = MAX(ns, step_ns(&recording->steps.items[i], on_device));
+        size_t top = COUNT_OF(bars) - 1;
+        buffer_append_text(text, bars[lround((double)ns / longest_ns * (double)top)]);
+    }
+}
+
+/* The operation of the layer whose self time in this step is furthest above its median over the steps. */
+static struct op_sample find_culprit(const struct summary *summary, const struct recording *recording, size_t step,
+                                     enum layer layer)
+{
+    size_t sampled = 0;
+    array_for_each (each, &recording->steps)
+        sampled += each->is_sampled;
+
+    struct op_sample culprit = {0};
+    const struct op_sample *samples = recording->samples.items;
+    for (size_t first = 0, end = 0; first < recording->samples.count; first = end) {
+        int64_t in_step_ns = 0;
+        for (; end < recording->samples.count && samples[end].op == samples[first].op; end++)
+            in_step_ns += samples[end].step == step ? samples[end].self_ns : 0;
+        if (in_step_ns <= culprit.self_ns || summary->ops.items[samples[first].op].layer != layer)
+            continue;
+        double times[SUMMARY_SAMPLED_STEPS] = {0};
+        for (size_t i = first; i < end; i++)
+            times[i - first] = (double)samples[i].self_ns;
+        samples_sort(times, sampled);
+        int64_t excess_ns = in_step_ns - llround(samples_quantile(times, sampled, 0.5));
+        if (excess_ns > culprit.self_ns)
+            culprit = (struct op_sample){samples[first].op, (uint32_t)step, excess_ns};
+    }
+    return culprit;
+}
+
+static void append_slowest(buffer *text, const struct summary *summary, bool on_device, double median_ns)
+{
+    const struct recording *recording = &summary->recordings.items[0];
+    const struct summary_step *slowest = recording->steps.items;
+    array_for_each (step, &recording->steps)
+        slowest = step_ns(step, on_device) > step_ns(slowest, on_device) ? step : slowest;
+    double excess_ns = (double)step_ns(slowest, on_device) - median_ns;
+    if (excess_ns <= (OUTLIER_RATIO - 1) * median_ns)
+        return;
+
+    size_t index = (size_t)(slowest - recording->steps.items);
+    struct op_sample culprit = find_culprit(summary, recording, index, on_device ? LAYER_DEVICE : LAYER_HOST);
+    buffer_printf(text, "  Slowest: step %lld%s, +%s", (long long)slowest->number, index == 0 ? " (the first)" : "",
+                  format_duration(llround(excess_ns)).text);
+    if ((double)culprit.self_ns >= CULPRIT_SHARE * excess_ns)
+        buffer_printf(text, "; %.48s took +%s", summary->ops.items[culprit.op].name, format_duration(culprit.self_ns).text);
+}
+
+void overview_add_steps(struct document *document, const struct summary *summary)
+{
+    bool on_device = is_timed_on_device(summary);
+    time_list times = sorted_times(summary, on_device);
+    if (times.count == 0) {
+        document_go_on(document, TONE_QUIET, "No steps are marked, so there is no step time.");
+        return;
+    }
+
+    const char *place = on_device ? " on the device" : "";
+    buffer text = {0};
+    if (times.count == 1)
+        buffer_printf(&text, "1 step%s: %s (no spread)", place, quantile(&times, 0.5).text);
+    else
+        buffer_printf(&text, "%s steps%s: median %s, range %s to %s", format_count(times.count).text, place,
+                      quantile(&times, 0.5).text, quantile(&times, 0).text, quantile(&times, 1).text);
+    bool has_quartiles = times.count >= MIN_STEPS_FOR_QUARTILES;
+    if (has_quartiles)
+        buffer_printf(&text, ", middle half %s to %s", quantile(&times, 0.25).text, quantile(&times, 0.75).text);
+    if (on_device) {
+        time_list on_host = sorted_times(summary, false);
+        buffer_printf(&text, "; %s on the host", quantile(&on_host, 0.5).text);
+        array_free(&on_host);
+    }
+
+    document_go_on(document, TONE_STRONG, "%s", buffer_text(&text));
+
+    if (has_quartiles && summary->recordings.count == 1 && *array_last(&times) > 0) {
+        text.count = 0;
+        append_sparkline(&text, &summary->recordings.items[0], on_device, *array_last(&times));
+        append_slowest(&text, summary, on_device, samples_quantile(times.items, times.count, 0.5));
+        document_go_on(document, TONE_PLAIN, "%s", buffer_text(&text));
+    }
+    array_free(&text);
+    array_free(&times);
+}

@@ -1,0 +1,140 @@
+#include "analysis/ranking.h"
+
+#include "analysis/labels.h"
+
+#include <math.h>
+
+static double share_of(int64_t part_ns, int64_t whole_ns)
+{
+    return whole_ns > 0 ? (double)part_ns / (double)whole_ns : NAN;
+}
+
+/* Copies what is in scope into `chosen`, and counts the rest in `ranking`. */
+static void choose_ops(struct arena *arena, const struct summary *summary, enum layer layer, enum ranking_scope scope,
+                       struct summary *chosen, struct ranking *ranking)
+{
+    array_for_each (op, &summary->ops) {
+        if (op->layer != layer)
+            continue;
+        ranking->idle_ns += scope == RANK_EVERYTHING ? 0 : op->idle.self_ns;
+        if (scope == RANK_WORK && (op->kind == KIND_SYNC || op->kind == KIND_PROFILER)) {
+            *(op->kind == KIND_SYNC ? &ranking->sync_ns : &ranking->profiler_ns) += op->work.self_ns;
+        } else if (op->work.count || scope == RANK_EVERYTHING) {
+            const char *name = scope == RANK_WORK ? labels_fold_built_in(arena, op->name) : op->name;
+            uint32_t index = summary_op(chosen, layer, op->category, name, op->kind);
+            struct summary_op *copy = &chosen->ops.items[index];
+            timing_merge(&copy->work, &op->work);
+            if (scope == RANK_EVERYTHING) {
+                timing_merge(&copy->work, &op->idle);
+                copy->idle.self_ns = op->idle.self_ns;
+            }
+        }
+    }
+}
+
+static int by_self_time(const void *left, const void *right)
+{
+    const struct summary_op *a = left, *b = right;
+    if (a->work.self_ns != b->work.self_ns)
+        return COMPARE(b->work.self_ns, a->work.self_ns);
+    int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(a->category, b->category);
+}
+
+static struct op_row row_of(struct arena *arena, const struct summary_op *op)
+{
+    const struct timing *timing = &op->work;
+    return (struct op_row){
+        .layer = layer_name(op->layer),
+        .category = arena_strdup(arena, op->category),
+        .kind = kind_name(op->kind),
+        .name = {.whole = arena_strdup(arena, op->name)},
+        .count = timing->count,
+        .total_ns = timing->total_ns,
+        .self_ns = timing->self_ns,
+        .mean_ns = timing_mean_ns(timing),
+        .min_ns = timing->min_ns,
+        .p50_ns = timing_percentile_ns(timing, 50),
+        .p99_ns = timing_percentile_ns(timing, 99),
+        .max_ns = timing->max_ns,
+        .idle_ns = op->idle.self_ns,
+    };
+}
+
+static void rank_ops(struct arena *arena, const struct summary *chosen, struct ranking *ranking)
+{
+    ranking->op_count = chosen->ops.count;
+    ranking->ops = arena_new(arena, struct op_row, ranking->op_count);
+    array_for_each (op, &chosen->ops)
+        ranking->self_ns += op->work.self_ns;
+
+    int64_t running_ns = 0;
+    for (size_t i = 0; i < ranking->op_count; i++) {
+        struct op_row *row = &ranking->ops[i];
+        *row = row_of(arena, &chosen->ops.items[i]);
+        running_ns += row->self_ns;
+        row->share = share_of(row->self_ns, ranking->self_ns);
+        row->cumulative = share_of(running_ns, ranking->self_ns);
+    }
+}
+
+static void shorten_names(struct arena *arena, struct ranking *ranking)
+{
+    struct name **names = arena_new(arena, struct name *, ranking->op_count);
+    for (size_t i = 0; i < ranking->op_count; i++)
+        names[i] = &ranking->ops[i].name;
+    labels_shorten_kernels(arena, names, ranking->op_count);
+}
+
+static int kinds_by_self_time(const void *left, const void *right)
+{
+    const struct kind_row *a = left, *b = right;
+    return a->self_ns != b->self_ns ? COMPARE(b->self_ns, a->self_ns) : strcmp(a->kind, b->kind);
+}
+
+static void add_to_kind(struct kind_row *kind, const struct op_row *op)
+{
+    kind->layer = op->layer;
+    kind->kind = op->kind;
+    kind->count += op->count;
+    kind->self_ns += op->self_ns;
+    const char *label = op->name.label ? op->name.label : op->name.whole;
+    label += text_starts_with(label, "aten::") ? strlen("aten::") : 0;
+    if (kind->largest.count < MAX_PARTS)
+        kind->largest.items[kind->largest.count++] = (struct part){label, op->self_ns};
+}
+
+static void rank_kinds(struct arena *arena, const struct summary *chosen, struct ranking *ranking)
+{
+    struct kind_row *kinds = arena_new(arena, struct kind_row, KIND_COUNT);
+    for (size_t i = 0; i < ranking->op_count; i++)
+        add_to_kind(&kinds[chosen->ops.items[i].kind], &ranking->ops[i]);
+    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+        if (kinds[kind].count)
+            kinds[ranking->kind_count++] = kinds[kind];
+    }
+    sort_items(kinds, ranking->kind_count, sizeof *kinds, kinds_by_self_time);
+
+    int64_t running_ns = 0;
+    for (struct kind_row *row = kinds; row < kinds + ranking->kind_count; row++) {
+        running_ns += row->self_ns;
+        row->share = share_of(row->self_ns, ranking->self_ns);
+        row->cumulative = share_of(running_ns, ranking->self_ns);
+    }
+    ranking->kinds = kinds;
+}
+
+struct ranking ranking_of(struct arena *arena, const struct summary *summary, enum layer layer,
+                          enum ranking_scope scope, bool shortens)
+{
+    struct ranking ranking = {0};
+    struct summary chosen = {0};
+    choose_ops(arena, summary, layer, scope, &chosen, &ranking);
+    array_sort(&chosen.ops, by_self_time);
+    rank_ops(arena, &chosen, &ranking);
+    if (shortens && layer == LAYER_DEVICE)
+        shorten_names(arena, &ranking);
+    rank_kinds(arena, &chosen, &ranking);
+    summary_free(&chosen);
+    return ranking;
+}

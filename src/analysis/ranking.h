@@ -1,0 +1,55 @@
+/* One layer's operations and kinds, largest self time first. Every view of operations starts here. */
+#pragma once
+
+#include "core/summary.h"
+#include "core/table.h"
+
+struct op_row {
+    const char *layer;
+    const char *category;
+    const char *kind;
+    struct name name;
+    int64_t count;
+    int64_t total_ns;
+    int64_t self_ns;
+    int64_t mean_ns;
+    int64_t min_ns;
+    int64_t p50_ns;
+    int64_t p99_ns;
+    int64_t max_ns;
+    int64_t idle_ns;
+    double share;
+    double cumulative;
+};
+
+struct kind_row {
+    const char *layer;
+    const char *kind;
+    int64_t count;
+    int64_t self_ns;
+    double share;
+    double cumulative;
+    struct parts largest;
+};
+
+enum ranking_scope {
+    RANK_EVERYTHING,
+    RANK_WITHOUT_IDLE, /* leaves out the waits of idle threads */
+    RANK_WORK,         /* also waits for the device and the profiler's own time; folds Python's built-ins */
+};
+
+struct ranking {
+    struct op_row *ops;
+    size_t op_count;
+    struct kind_row *kinds;
+    size_t kind_count;
+    int64_t self_ns;
+    /* Self time that the scope left out. */
+    int64_t idle_ns;
+    int64_t sync_ns;
+    int64_t profiler_ns;
+};
+
+/* `shortens` gives kernels their labels. */
+struct ranking ranking_of(struct arena *arena, const struct summary *summary, enum layer layer,
+                          enum ranking_scope scope, bool shortens);

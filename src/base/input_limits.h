@@ -1,0 +1,15 @@
+/* Past one of these, input is refused with the limit's name. docs/limits.md states them. */
+#pragma once
+
+#include <stdint.h>
+
+#define MIB (1024 * 1024)
+
+enum {
+    LIMIT_DEPTH = 512,
+    LIMIT_STRING_BYTES = 64 * MIB,
+    LIMIT_DOCUMENT_BYTES = 256 * MIB, /* a file that is read whole, or one value in a trace */
+    LIMIT_DOCUMENT_VALUES = 5000000,
+};
+
+#define LIMIT_SPANS (INT64_C(1) << 31)

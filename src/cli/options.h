@@ -1,0 +1,48 @@
+/* An option is a row. One table yields the parser and the help. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+/* Each type fixes the type of the field. */
+enum option_type {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char *; the last wins */
+    OPTION_LIST,     /* text_list; split at commas, and repeatable */
+    OPTION_REPEATED, /* text_list; one item each time */
+    OPTION_COUNT,    /* int64_t, at least 1 */
+    OPTION_NUMBER,   /* double, finite */
+};
+
+struct option_row {
+    const char *name;
+    char letter; /* or NUL */
+    enum option_type type;
+    size_t offset;
+    const char *value_name;
+    const char *help;
+};
+
+/* Rows, ended by one with no name, that fill a struct at `offset` in the verb's options. */
+struct option_group {
+    const char *heading;
+    const struct option_row *rows;
+    size_t offset;
+};
+
+struct command_line {
+    struct arena arena;
+    text_list operands;
+    bool wants_help;
+};
+
+/* `groups` ends with one that has no rows. `argv[0]` is the verb. */
+bool options_parse(const struct option_group *groups, void *options, int argc, char **argv, struct command_line *line,
+                   struct error *err);
+
+void options_write_help(const struct option_group *groups, FILE *out);
+
+/* Frees the lists in `options` too. */
+void options_free(const struct option_group *groups, void *options, struct command_line *line);

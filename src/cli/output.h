@@ -1,0 +1,58 @@
+/* What all verbs share: the options that shape output, where results go, and messages on stderr. */
+#pragma once
+
+#include "cli/options.h"
+#include "core/selection.h"
+#include "render/render.h"
+
+enum exit_status { EXIT_DONE = 0, EXIT_GATE_FAILED = 1, EXIT_BAD_INPUT = 2 };
+
+struct output_options {
+    const char *format;
+    const char *path;
+    text_list views;
+    struct selection selection;
+    int64_t width;
+    bool shows_all;
+    bool keeps_full_names;
+    bool wants_color;
+    bool refuses_color;
+};
+
+extern const struct option_row output_option_rows[];
+
+struct output_format {
+    const char *name;
+    const char *extension;
+    renderer *render; /* NULL for another tool's layout, which the verb writes itself */
+    bool is_for_people;
+    bool takes_one_table;
+};
+
+struct output {
+    struct output_format format;
+    struct render_options render;
+    const char *path; /* NULL for stdout */
+    FILE *file;       /* results collect in memory, so a failure leaves nothing half-written */
+    char *bytes;
+    size_t size;
+};
+
+/* Chooses the format, from the common ones and the verb's own `layout`. Free the output whatever the result. */
+bool output_open(struct output *output, const struct output_options *options, const char *layout, struct error *err);
+
+/* Checks that each view is among `known`, which ends with NULL, and that the format can hold them. */
+bool output_check_views(const struct output *output, const struct output_options *options, const char *const *known,
+                        struct error *err);
+
+/* Applies the user's choice of rows and columns, and renders the document. */
+bool output_render(struct output *output, const struct output_options *options, struct document *document,
+                   struct error *err);
+
+/* Prints the document's warnings, then writes the results. */
+bool output_commit(struct output *output, const struct document *document, struct error *err);
+
+void output_free(struct output *output);
+
+/* Prints "laptime: MESSAGE" and returns EXIT_BAD_INPUT. */
+enum exit_status output_error(const struct error *err);

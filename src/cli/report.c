@@ -1,0 +1,244 @@
+/* laptime report: where the time went. */
+#include "analysis/metric_entries.h"
+#include "analysis/overview.h"
+#include "analysis/warnings.h"
+#include "cli/gather.h"
+#include "cli/output.h"
+#include "cli/verbs.h"
+#include "render/xla.h"
+
+#include <laptime/metric_table.h>
+
+#include <math.h>
+
+struct report_options {
+    struct output_options output;
+    const char *input_format;
+    text_list layers;
+    struct xla_options xla;
+};
+
+#define FIELD(name) offsetof(struct report_options, name)
+
+static const struct option_row input_rows[] = {
+    {"layer", 0, OPTION_LIST, FIELD(layers), "A,B", "only these layers: device, host, python, ..."},
+    {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME", "chrome or entries, instead of judging by content"},
+    {0},
+};
+
+static const struct option_row xla_rows[] = {
+    {"total", 0, OPTION_NUMBER, FIELD(xla.total), "NUMBER", "what the entries should add up to (their sum)"},
+    {"metric-name", 0, OPTION_TEXT, FIELD(xla.metric_name), "WORD", "the unit, such as microseconds"},
+    {"entry-name", 0, OPTION_TEXT, FIELD(xla.entry_name), "WORD", "what the entries are, such as ops"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Input", input_rows, 0},
+    {"With --format xla, XLA's metric table (views: categories, ops, none)", xla_rows, 0},
+    {"Output", output_option_rows, FIELD(output)},
+    {0},
+};
+
+struct report {
+    struct report_options options;
+    struct view_options view;
+    struct output output;
+    struct haul haul;
+    struct document document;
+};
+
+static void write_help(FILE *out)
+{
+    fputs("Usage: laptime report [OPTION]... FILE...\n"
+          "Say where the time went.\n\n"
+          "FILE is a Chrome trace (PyTorch, ONNX Runtime, JAX, clang) or a CSV of entries; plain or gzip;\n"
+          "a folder of them; or - for standard input.\n\n"
+          "Examples:\n"
+          "  laptime report trace.json.gz                     the overview, on one screen\n"
+          "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
+          "  laptime report trace.json.gz --filter conv       only the convolutions\n"
+          "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
+          "Views:\n"
+          "  overview     the first screen, in text and Markdown\n",
+          out);
+    for (const struct view *view = views; view->name; view++)
+        fprintf(out, "  %-12s %s\n", view->name, view->help);
+    options_write_help(groups, out);
+}
+
+static bool parse_layers(const text_list *names, unsigned *layers, struct error *err)
+{
+    *layers = names->count ? 0 : ~0U;
+    array_for_each (name, names) {
+        struct spelling spelling = {.typed = *name};
+        enum layer layer = 0;
+        for (; layer < LAYER_COUNT && !text_is(*name, layer_name(layer)); layer++)
+            spelling_offer(&spelling, layer_name(layer));
+        if (layer == LAYER_COUNT)
+            return error_set(err, "no layer \"%s\"; did you mean \"%s\"?", *name, spelling.nearest);
+        *layers |= 1U << layer;
+    }
+    return true;
+}
+
+static bool is_xla(const struct report *report)
+{
+    return report->output.format.render == NULL;
+}
+
+static bool check_views(const struct report *report, struct error *err)
+{
+    static const char *const xla_views[] = {"categories", "ops", "none", NULL};
+    text_list known = {0};
+    for (const struct view *view = views; view->name; view++)
+        array_push(&known, view->name);
+    if (report->view.is_for_people)
+        array_push(&known, "overview");
+    array_push(&known, NULL);
+    bool ok = output_check_views(&report->output, &report->options.output, is_xla(report) ? xla_views : known.items, err);
+    array_free(&known);
+    return ok;
+}
+
+static bool prepare(struct report *report, struct error *err)
+{
+    const struct report_options *options = &report->options;
+    if (!output_open(&report->output, &options->output, "xla", err))
+        return false;
+    report->view = (struct view_options){.is_for_people = report->output.format.is_for_people,
+                                         .shows_all = options->output.shows_all,
+                                         .keeps_full_names = options->output.keeps_full_names};
+    if (is_xla(report) && (options->output.selection.columns.count || options->output.selection.sort.count))
+        return error_set(err, "--format xla has a fixed layout, so --cols and --sort do not apply");
+    return parse_layers(&options->layers, &report->view.layers, err) && check_views(report, err);
+}
+
+static void add_view(struct report *report, const char *name)
+{
+    if (text_is(name, "overview"))
+        overview_add(&report->document, &report->haul.summary, &report->view);
+    for (const struct view *view = views; view->name; view++) {
+        if (text_is(name, view->name))
+            view->add(&report->document, &report->haul.summary, &report->view);
+    }
+}
+
+static void add_default_views(struct report *report)
+{
+    const struct selection *selection = &report->options.output.selection;
+    bool has_choices = selection->columns.count || selection->sort.count || selection->filters.count ||
+                       selection->top || !(report->view.layers & ((2U << LAST_WORK_LAYER) - 1));
+    if (report->view.is_for_people || report->output.format.takes_one_table) {
+        add_view(report, report->view.is_for_people && !has_choices ? "overview" : "ops");
+        return;
+    }
+    for (const struct view *view = views; view->name; view++) {
+        add_view(report, view->name);
+        report->document.blocks.count -= array_last(&report->document.blocks)->table->row_count == 0;
+    }
+}
+
+static bool write_tables(struct report *report, struct error *err)
+{
+    const struct report_options *options = &report->options;
+    if (!isnan(options->xla.total) || options->xla.metric_name || options->xla.entry_name)
+        return error_set(err, "--total, --metric-name and --entry-name need --format xla");
+    array_for_each (name, &options->output.views)
+        add_view(report, *name);
+    if (options->output.views.count == 0)
+        add_default_views(report);
+    return output_render(&report->output, &options->output, &report->document, err);
+}
+
+static bool write_metric_table(struct report *report, const struct entries *entries, struct xla_options defaults,
+                               struct error *err)
+{
+    const struct output_options *output = &report->options.output;
+    struct xla_options xla = report->options.xla;
+    xla.total = isnan(xla.total) ? defaults.total : xla.total;
+    xla.metric_name = xla.metric_name ? xla.metric_name : defaults.metric_name;
+    xla.entry_name = xla.entry_name ? xla.entry_name : defaults.entry_name;
+    xla.show = output->views.count ? 0 : LAP_METRIC_SHOW_CATEGORIES | LAP_METRIC_SHOW_ENTRIES;
+    xla.show |= output->shows_all ? LAP_METRIC_SHOW_ALL_ROWS : 0;
+    array_for_each (view, &output->views)
+        xla.show |= text_is(*view, "ops") ? LAP_METRIC_SHOW_ENTRIES : text_is(*view, "categories") ? LAP_METRIC_SHOW_CATEGORIES : 0;
+    return render_xla(entries, &xla, &output->selection, report->output.file, err);
+}
+
+/* Layers are unlike times, so each gets a report of its own. */
+static bool write_xla_layers(struct report *report, struct error *err)
+{
+    unsigned present = 0;
+    array_for_each (op, &report->haul.summary.ops)
+        present |= op->layer <= LAST_WORK_LAYER || report->options.layers.count ? 1U << op->layer : 0;
+    present &= report->view.layers;
+    if (__builtin_popcount(present) > 1 && !isnan(report->options.xla.total))
+        return error_set(err, "--total fits one layer; choose it with --layer");
+    if (present == 0)
+        return write_metric_table(report, &report->haul.entries, (struct xla_options){0, "nanoseconds", "ops", 0}, err);
+
+    bool ok = true;
+    for (; ok && present; present &= present - 1) {
+        enum layer layer = (enum layer)__builtin_ctz(present);
+        struct entries entries = {0};
+        double total = metric_entries_add(&entries, &report->haul.summary, layer, &report->view);
+        const char *noun = arena_printf(&entries.arena, "%s ops", layer_name(layer));
+        ok = write_metric_table(report, &entries, (struct xla_options){total, "nanoseconds", noun, 0}, err);
+        entries_free(&entries);
+    }
+    return ok;
+}
+
+static bool write_entries(struct report *report, struct error *err)
+{
+    if (report->haul.summary.recordings.count)
+        return error_set(err, "traces and a CSV of entries cannot be added up");
+    if (!is_xla(report) && report->output.format.render != render_text)
+        return error_set(err, "a CSV of entries is reported with --format xla");
+    double sum = 0;
+    array_for_each (entry, &report->haul.entries.list)
+        sum += entry->metric;
+    return write_metric_table(report, &report->haul.entries, (struct xla_options){.total = sum}, err);
+}
+
+static bool run(struct report *report, const text_list *paths, struct error *err)
+{
+    struct haul *haul = &report->haul;
+    if (paths->count == 0)
+        return error_set(err, "report needs a file, a folder or -; see laptime report --help");
+    if (!prepare(report, err) || !gather(haul, paths, report->options.input_format, &report->document, err))
+        return false;
+    if (report->output.path && inputs_include(&haul->inputs, report->output.path))
+        return error_set(err, "%s is an input, and is not overwritten", report->output.path);
+    if (haul->summary.recordings.count + haul->entries_file_count == 0)
+        return true;
+
+    if (haul->failure_count)
+        document_warn(&report->document, "%zu file%s could not be read; this report covers the rest",
+                      haul->failure_count, plural(haul->failure_count));
+    warnings_add(&report->document, &haul->summary);
+    bool ok = haul->entries_file_count ? write_entries(report, err)
+              : is_xla(report)         ? write_xla_layers(report, err)
+                                       : write_tables(report, err);
+    return ok && output_commit(&report->output, &report->document, err);
+}
+
+int report_main(int argc, char **argv)
+{
+    struct report report = {.options.xla.total = NAN};
+    struct command_line line = {0};
+    struct error err;
+    bool ok = options_parse(groups, &report.options, argc, argv, &line, &err);
+    if (ok && line.wants_help)
+        write_help(stdout);
+    else if (ok)
+        ok = run(&report, &line.operands, &err);
+    enum exit_status status = !ok ? output_error(&err) : report.haul.failure_count ? EXIT_BAD_INPUT : EXIT_DONE;
+
+    document_free(&report.document);
+    haul_free(&report.haul);
+    output_free(&report.output);
+    options_free(groups, &report.options, &line);
+    return (int)status;
+}

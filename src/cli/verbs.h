@@ -1,0 +1,4 @@
+/* Each verb takes the command line from its own name on, and returns the exit status. */
+#pragma once
+
+int report_main(int argc, char **argv);

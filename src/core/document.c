@@ -1,0 +1,37 @@
+#include "core/document.h"
+
+void document_add_table(struct document *document, struct table *table)
+{
+    array_push(&document->blocks, (struct block){.table = table});
+}
+
+void document_say(struct document *document, enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    array_push(&document->blocks, (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, false});
+    va_end(arguments);
+}
+
+void document_go_on(struct document *document, enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    array_push(&document->blocks, (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, true});
+    va_end(arguments);
+}
+
+void document_warn(struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    array_push(&document->warnings, arena_vprintf(&document->arena, format, arguments));
+    va_end(arguments);
+}
+
+void document_free(struct document *document)
+{
+    array_free(&document->blocks);
+    array_free(&document->warnings);
+    arena_free(&document->arena);
+}

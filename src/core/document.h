@@ -1,0 +1,32 @@
+/* The whole answer to one command: tables, sentences between them, and warnings. Programs get the tables
+ * and the warnings only. A zeroed document is empty. */
+#pragma once
+
+#include "base/text.h"
+#include "core/table.h"
+
+enum tone { TONE_PLAIN, TONE_STRONG, TONE_QUIET };
+
+/* A table, or else a paragraph. */
+struct block {
+    struct table *table;
+    const char *text;
+    enum tone tone;
+    bool continues; /* no empty line before it */
+};
+
+struct document {
+    struct arena arena;
+    ARRAY(struct block) blocks;
+    text_list warnings;
+};
+
+void document_add_table(struct document *document, struct table *table);
+
+/* A paragraph set apart from what is above, and one that follows on directly. */
+__attribute__((format(printf, 3, 4))) void document_say(struct document *document, enum tone tone, const char *format, ...);
+__attribute__((format(printf, 3, 4))) void document_go_on(struct document *document, enum tone tone, const char *format, ...);
+
+__attribute__((format(printf, 2, 3))) void document_warn(struct document *document, const char *format, ...);
+
+void document_free(struct document *document);

@@ -1,0 +1,19 @@
+/* The user's choice of rows and columns, applied to every table of a document. */
+#pragma once
+
+#include "base/error.h"
+#include "core/document.h"
+
+struct selection {
+    text_list columns; /* patterns */
+    text_list sort;    /* each COLUMN, COLUMN:asc or COLUMN:desc */
+    text_list filters; /* a row stays if its key matches any */
+    int64_t top;       /* 0 for no limit */
+    bool is_for_people;
+};
+
+/* A choice applies to the tables that have such a column. It is an error if none has. */
+bool selection_apply(const struct selection *selection, struct document *document, struct error *err);
+
+/* Whether the filters keep a row with this key. */
+bool selection_keeps(const struct selection *selection, const char *key);

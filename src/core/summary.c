@@ -1,0 +1,118 @@
+#include "core/summary.h"
+
+uint32_t summary_op(struct summary *summary, enum layer layer, const char *category, const char *name,
+                    enum kind kind)
+{
+    /* The key doubles as the storage of both strings. */
+    buffer key = {0};
+    size_t category_size = strlen(category) + 1;
+    buffer_append(&key, &(char){(char)layer}, 1);
+    buffer_append(&key, category, category_size);
+    buffer_append_text(&key, name);
+    uint32_t index = pool_intern(&summary->op_keys, key.items, key.count);
+    array_free(&key);
+
+    if (index == summary->ops.count) {
+        const char *stored = pool_text(&summary->op_keys, index) + 1;
+        array_push(&summary->ops, (struct summary_op){layer, kind, .category = stored, .name = stored + category_size});
+    } else if (summary->ops.items[index].kind != kind) {
+        summary->ops.items[index].kind = KIND_OTHER;
+    }
+    return index;
+}
+
+void summary_add_op_type(struct summary *summary, const char *name, int64_t count, int64_t total_ns)
+{
+    uint32_t index = pool_intern_text(&summary->op_type_keys, name);
+    array_extend(&summary->op_types, (size_t)index + 1);
+    struct summary_op_type *type = &summary->op_types.items[index];
+    type->name = pool_text(&summary->op_type_keys, index);
+    type->count += count;
+    type->total_ns += total_ns;
+}
+
+bool summary_reserve_time(struct summary *summary, int64_t ns, struct error *err)
+{
+    if (ns > INT64_MAX - summary->all_ns)
+        return error_set(err, "the times add up to more than the limit of 2^63 ns (292 years)");
+    summary->all_ns += ns;
+    return true;
+}
+
+static void move_recording(struct summary *into, struct recording recording, const uint32_t *new_op)
+{
+    recording.file = arena_strdup(&into->arena, recording.file);
+    recording.format = arena_strdup(&into->arena, recording.format);
+    recording.device_name = arena_strdup(&into->arena, recording.device_name);
+    array_for_each (total, &recording.totals)
+        total->op = new_op[total->op];
+    array_for_each (sample, &recording.samples)
+        sample->op = new_op[sample->op];
+    array_push(&into->recordings, recording);
+}
+
+bool summary_merge(struct summary *into, struct summary *from, struct error *err)
+{
+    if (into->recordings.count == 0) {
+        struct summary empty = *into;
+        *into = *from;
+        *from = empty;
+        return true;
+    }
+    if (!summary_reserve_time(into, from->all_ns, err))
+        return false;
+
+    uint32_t *new_op = memory_new(from->ops.count, sizeof *new_op);
+    for (size_t i = 0; i < from->ops.count; i++) {
+        const struct summary_op *op = &from->ops.items[i];
+        new_op[i] = summary_op(into, op->layer, op->category, op->name, op->kind);
+        timing_merge(&into->ops.items[new_op[i]].work, &op->work);
+        timing_merge(&into->ops.items[new_op[i]].idle, &op->idle);
+    }
+    array_for_each (type, &from->op_types)
+        summary_add_op_type(into, type->name, type->count, type->total_ns);
+    array_for_each (recording, &from->recordings)
+        move_recording(into, *recording, new_op);
+    from->recordings.count = 0;
+    free(new_op);
+    return true;
+}
+
+int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer)
+{
+    int64_t ns = 0;
+    array_for_each (recording, &summary->recordings)
+        ns += recording->unaccounted_ns[layer];
+    return ns;
+}
+
+static int by_rank_and_file(const void *left, const void *right)
+{
+    const struct recording *a = left, *b = right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->file, b->file);
+}
+
+void summary_sort_recordings(struct summary *summary)
+{
+    array_sort(&summary->recordings, by_rank_and_file);
+}
+
+void summary_free(struct summary *summary)
+{
+    array_for_each (recording, &summary->recordings) {
+        array_free(&recording->steps);
+        array_free(&recording->totals);
+        array_free(&recording->samples);
+    }
+    array_for_each (op, &summary->ops) {
+        timing_free(&op->work);
+        timing_free(&op->idle);
+    }
+    array_free(&summary->recordings);
+    array_free(&summary->ops);
+    array_free(&summary->op_types);
+    arena_free(&summary->arena);
+    pool_free(&summary->op_keys);
+    pool_free(&summary->op_type_keys);
+    summary->all_ns = 0;
+}

@@ -1,0 +1,90 @@
+/* A cursor over JSON in memory, for traces of any size. It builds no tree and decodes only what is asked
+ * for. It takes the invalid forms that profilers really write, and notes each as a quirk.
+ *
+ * The text must be padded as a stream's window is. A value that runs past the end fails like any other
+ * fault; json_ran_out tells the caller to fetch more and parse that value again. */
+#pragma once
+
+#include "base/text.h"
+#include "io/scan.h"
+
+enum json_fault { JSON_FAULT_SYNTAX, JSON_FAULT_TOO_DEEP, JSON_FAULT_LONG_STRING };
+
+enum json_quirk {
+    JSON_QUIRK_BAD_BYTES,  /* invalid UTF-8 or a raw control byte in a string */
+    JSON_QUIRK_BAD_ESCAPE, /* the string is then literal as a whole */
+    JSON_QUIRK_BARE_VALUE, /* inf, nan, N/A or nothing at all, read as null */
+    JSON_QUIRK_COUNT,
+};
+
+struct json {
+    const char *at; /* after a failure, the byte at fault */
+    const char *end;
+    int depth; /* of the containers that the caller has entered */
+    enum json_fault fault;
+    unsigned quirks; /* a bit for each that was met */
+    const char *first_quirk[JSON_QUIRK_COUNT];
+};
+
+/* A scalar as it stands in the input, without its quotes. `raw.bytes` is NULL for null or a container. */
+struct json_text {
+    struct slice raw;
+    enum { JSON_PLAIN, JSON_ESCAPED, JSON_LITERAL } form;
+};
+
+static inline void json_start(struct json *json, const char *at, const char *end, int depth)
+{
+    json->at = at;
+    json->end = end;
+    json->depth = depth;
+    json->fault = JSON_FAULT_SYNTAX;
+    json->quirks = 0;
+}
+
+static inline bool json_is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static inline const char *json_skip_space(const char *at)
+{
+    if (*at == ' ')
+        at++;
+    while ((unsigned char)*at <= ' ' && json_is_space(*at))
+        at += 1 + __builtin_ctz(~scan_indentation(at + 1));
+    return at;
+}
+
+/* Moves to the next token and returns its first byte, which is NUL at the end. */
+static inline char json_peek(struct json *json)
+{
+    json->at = json_skip_space(json->at);
+    return *json->at;
+}
+
+/* Consumes the next token if it is `c`. */
+static inline bool json_take(struct json *json, char c)
+{
+    bool found = json_peek(json) == c;
+    json->at += found;
+    return found;
+}
+
+/* Whether the failure may come from the text ending too soon. */
+static inline bool json_ran_out(const struct json *json)
+{
+    return json->fault == JSON_FAULT_SYNTAX && json->end - json->at <= (long)sizeof "-Infinity";
+}
+
+/* Each of these consumes one value of any type, and is false if that is not JSON. */
+bool json_skip(struct json *json);
+bool json_read_text(struct json *json, struct json_text *text);
+
+/* The text as valid UTF-8: the input's own bytes where they will do, or else the contents of `scratch`.
+ * An absent value is "". */
+struct slice json_decode_slowly(struct json_text text, buffer *scratch);
+
+static inline struct slice json_decode(struct json_text text, buffer *scratch)
+{
+    return text.raw.bytes && text.form == JSON_PLAIN ? text.raw : json_decode_slowly(text, scratch);
+}

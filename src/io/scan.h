@@ -1,0 +1,98 @@
+/* Sixteen bytes at a time: the vector code behind the JSON cursor, beside its portable twin.
+ * Each function returns a mask whose bit i describes byte i. */
+#pragma once
+
+#include <stdint.h>
+
+enum { SCAN_BYTES = 16 };
+
+#if defined(__SSE2__) && !defined(LAPTIME_PORTABLE)
+
+#include <emmintrin.h>
+
+static inline __m128i scan_load(const char *bytes)
+{
+    return _mm_loadu_si128((const __m128i *)(const void *)bytes);
+}
+
+static inline __m128i scan_is(__m128i block, char c)
+{
+    return _mm_cmpeq_epi8(block, _mm_set1_epi8(c));
+}
+
+/* The bytes that are the same in both. */
+static inline uint32_t scan_equal(const char *a, const char *b)
+{
+    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(scan_load(a), scan_load(b)));
+}
+
+/* The bytes that end the plain part of a string: quotes, backslashes, controls and all that is not ASCII. */
+static inline uint32_t scan_string_stops(const char *bytes)
+{
+    __m128i block = scan_load(bytes);
+    __m128i unprintable = _mm_cmplt_epi8(block, _mm_set1_epi8(' ')); /* signed, so 0x80 and up too */
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_or_si128(unprintable, _mm_or_si128(scan_is(block, '"'), scan_is(block, '\\'))));
+}
+
+/* The spaces and line feeds. */
+static inline uint32_t scan_indentation(const char *bytes)
+{
+    __m128i block = scan_load(bytes);
+    return (uint32_t)_mm_movemask_epi8(_mm_or_si128(scan_is(block, ' '), scan_is(block, '\n')));
+}
+
+#else
+
+#include <string.h>
+
+#define SCAN_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static inline uint64_t scan_load(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
+}
+
+/* Sets the top bit of each byte that is zero. */
+static inline uint64_t scan_zeros(uint64_t word)
+{
+    return ~(((word & SCAN_EACH_BYTE(0x7f)) + SCAN_EACH_BYTE(0x7f)) | word);
+}
+
+static inline uint64_t scan_is(uint64_t word, unsigned char c)
+{
+    return scan_zeros(word ^ SCAN_EACH_BYTE(c));
+}
+
+/* Gathers the top bits of the bytes of two words. */
+static inline uint32_t scan_mask(uint64_t first, uint64_t second)
+{
+    const uint64_t gather = UINT64_C(0x0002040810204081);
+    return (uint32_t)((first & SCAN_EACH_BYTE(0x80)) * gather >> 56 |
+                      (second & SCAN_EACH_BYTE(0x80)) * gather >> 56 << 8);
+}
+
+static inline uint32_t scan_equal(const char *a, const char *b)
+{
+    return scan_mask(scan_zeros(scan_load(a) ^ scan_load(b)), scan_zeros(scan_load(a + 8) ^ scan_load(b + 8)));
+}
+
+static inline uint64_t scan_word_stops(uint64_t word)
+{
+    return word | scan_zeros(word & SCAN_EACH_BYTE(0xe0)) | scan_is(word, '"') | scan_is(word, '\\');
+}
+
+static inline uint32_t scan_string_stops(const char *bytes)
+{
+    return scan_mask(scan_word_stops(scan_load(bytes)), scan_word_stops(scan_load(bytes + 8)));
+}
+
+static inline uint32_t scan_indentation(const char *bytes)
+{
+    uint64_t first = scan_load(bytes), second = scan_load(bytes + 8);
+    return scan_mask(scan_is(first, ' ') | scan_is(first, '\n'), scan_is(second, ' ') | scan_is(second, '\n'));
+}
+
+#endif

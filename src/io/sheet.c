@@ -1,0 +1,178 @@
+#include "io/sheet.h"
+
+#include "base/input_limits.h"
+
+#include <csv.h>
+#include <strings.h>
+
+enum { HEADER_SEARCH_BYTES = 64 * 1024 };
+
+struct parse {
+    struct sheet *sheet;
+    const char *const *required;
+    bool header_only;
+    struct error *err;
+    bool failed;
+    size_t line;
+    size_t row_line;
+    size_t cell_count;
+    text_list cells; /* of the row being read */
+};
+
+static int never_space(unsigned char c)
+{
+    (void)c;
+    return 0;
+}
+
+static int find_name(const text_list *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct slice cell = slice_trim(slice_of(names->items[i]));
+        if (cell.size == strlen(name) && strncasecmp(cell.bytes, name, cell.size) == 0)
+            return (int)i;
+    }
+    return SHEET_NO_COLUMN;
+}
+
+static bool is_header(const struct parse *parse)
+{
+    for (const char *const *name = parse->required; *name; name++) {
+        if (find_name(&parse->cells, *name) == SHEET_NO_COLUMN)
+            return false;
+    }
+    return true;
+}
+
+static void take_header(struct parse *parse)
+{
+    struct sheet *sheet = parse->sheet;
+    array_for_each (cell, &parse->cells) {
+        struct slice name = slice_trim(slice_of(*cell));
+        array_push(&sheet->header, arena_copy(&sheet->arena, name.bytes, name.size));
+    }
+}
+
+static bool take_row(struct parse *parse)
+{
+    struct sheet *sheet = parse->sheet;
+    if (parse->cells.count > sheet->header.count)
+        return error_set(parse->err, "line %zu has %zu fields, but the header has %zu; quote a field that holds \"%c\"",
+                         parse->row_line, parse->cells.count, sheet->header.count, sheet->delimiter);
+    const char **cells = arena_new(&sheet->arena, const char *, sheet->header.count);
+    for (size_t i = 0; i < sheet->header.count; i++)
+        cells[i] = i < parse->cells.count ? parse->cells.items[i] : "";
+    array_push(&sheet->rows, (struct sheet_row){parse->row_line, cells});
+    parse->cell_count += sheet->header.count - parse->cells.count;
+    return true;
+}
+
+static void on_cell(void *bytes, size_t size, void *context)
+{
+    struct parse *parse = context;
+    if (parse->failed)
+        return;
+    if (size > LIMIT_STRING_BYTES)
+        parse->failed = !error_set(parse->err, "line %zu: a field is longer than the limit of %d MiB",
+                                   parse->row_line, LIMIT_STRING_BYTES / MIB);
+    else if (++parse->cell_count > LIMIT_DOCUMENT_VALUES)
+        parse->failed = !error_set(parse->err, "more than the limit of %d values", LIMIT_DOCUMENT_VALUES);
+    else
+        array_push(&parse->cells, arena_copy(&parse->sheet->arena, bytes, size));
+}
+
+static void on_row(int terminator, void *context)
+{
+    (void)terminator;
+    struct parse *parse = context;
+    while (parse->cells.count > 0 && slice_trim(slice_of(*array_last(&parse->cells))).size == 0)
+        parse->cells.count--;
+
+    /* Files that were appended to one another repeat the header. */
+    bool has_header = parse->sheet->header.count > 0;
+    if (is_header(parse)) {
+        if (!has_header)
+            take_header(parse);
+    } else if (has_header && parse->cells.count > 0 && !parse->failed && !parse->header_only) {
+        parse->failed = !take_row(parse);
+    }
+    parse->cells.count = 0;
+    parse->row_line = parse->line + 1;
+}
+
+static bool parse_text(struct parse *parse, struct slice text)
+{
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser, (unsigned char)parse->sheet->delimiter);
+    csv_set_space_func(&parser, never_space);
+    csv_set_blk_size(&parser, (size_t)MIB);
+
+    /* Line by line, since libcsv does not count them. */
+    parse->row_line = 1;
+    while (text.size > 0 && !parse->failed && !(parse->header_only && parse->sheet->header.count)) {
+        const char *newline = memchr(text.bytes, '\n', text.size);
+        size_t size = newline ? (size_t)(newline + 1 - text.bytes) : text.size;
+        parse->line++;
+        if (csv_parse(&parser, text.bytes, size, on_cell, on_row, parse) != size)
+            memory_check(NULL);
+        text = (struct slice){text.bytes + size, text.size - size};
+    }
+    /* Strictness only now: a stray quote inside a field is harmless, and an unclosed one is not. */
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    if (!parse->failed && csv_fini(&parser, on_cell, on_row, parse) != 0)
+        parse->failed = !error_set(parse->err, "line %zu: a quote is never closed", parse->row_line);
+    csv_free(&parser);
+    array_free(&parse->cells);
+    return !parse->failed;
+}
+
+/* The delimiter under which the header appears, or NUL. */
+static char find_delimiter(struct slice head, const char *const *required)
+{
+    head.size = MIN(head.size, HEADER_SEARCH_BYTES);
+    for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
+        struct sheet trial = {.delimiter = *delimiter};
+        struct error ignored;
+        parse_text(&(struct parse){&trial, required, .header_only = true, .err = &ignored}, head);
+        bool found = trial.header.count > 0;
+        sheet_free(&trial);
+        if (found)
+            return *delimiter;
+    }
+    return '\0';
+}
+
+bool sheet_has_header(struct slice head, const char *const *required)
+{
+    return find_delimiter(head, required) != '\0';
+}
+
+bool sheet_read(struct sheet *sheet, struct slice text, const char *const *required, struct error *err)
+{
+    *sheet = (struct sheet){.delimiter = find_delimiter(text, required)};
+    if (sheet->delimiter)
+        return parse_text(&(struct parse){sheet, required, .err = err}, text);
+
+    buffer names = {0};
+    for (const char *const *name = required; *name; name++)
+        buffer_printf(&names, "%s\"%s\"", name == required ? "" : ", ", *name);
+    return error_foreign(err, "no CSV header with the columns %s", buffer_finish(&names, &sheet->arena));
+}
+
+int sheet_column(const struct sheet *sheet, const char *name)
+{
+    return find_name(&sheet->header, name);
+}
+
+const char *sheet_cell(const struct sheet *sheet, size_t row, int column)
+{
+    return column == SHEET_NO_COLUMN ? "" : sheet->rows.items[row].cells[column];
+}
+
+void sheet_free(struct sheet *sheet)
+{
+    arena_free(&sheet->arena);
+    array_free(&sheet->header);
+    array_free(&sheet->rows);
+}

@@ -1,0 +1,88 @@
+/* Numbers as spreadsheets write them. The decimal mark is decided once for a whole column. */
+#include "io/sheet.h"
+
+#include <math.h>
+
+enum { MAX_NUMBER_BYTES = 400 };
+
+/* The length of the thousands separator at `at`, if three digits and no more follow it; otherwise 0. */
+static size_t separator_length(const char *at, char decimal_mark)
+{
+    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        size_t length = strlen(separators[i]);
+        if (*at != decimal_mark && text_starts_with(at, separators[i]) && strspn(at + length, "0123456789") == 3)
+            return length;
+    }
+    return 0;
+}
+
+/* False if the text is not a number under this decimal mark. */
+static bool parse_number(const char *text, char decimal_mark, double *value)
+{
+    struct slice trimmed = slice_trim(slice_of(text));
+    const char *at = trimmed.bytes, *end = at + trimmed.size;
+    if (trimmed.size >= MAX_NUMBER_BYTES)
+        return false;
+    char plain[MAX_NUMBER_BYTES] = {0};
+    char *out = plain;
+    if (*at == '-' || *at == '+' || text_starts_with(at, "\u2212")) {
+        *out++ = *at == '+' ? '+' : '-';
+        at += *at == '-' || *at == '+' ? 1 : strlen("\u2212");
+    }
+
+    size_t leading_digits = strspn(at, "0123456789");
+    bool may_group = leading_digits >= 1 && leading_digits <= 3 && *at != '0';
+    for (bool in_whole_part = true; at < end; at++) {
+        if (in_whole_part && may_group)
+            at += separator_length(at, decimal_mark);
+        in_whole_part = in_whole_part && is_digit(*at);
+        if ((*at == '.' && decimal_mark != '.') || (*at | 0x20) == 'x')
+            return false;
+        *out++ = (char)(*at == decimal_mark ? '.' : *at);
+    }
+    char *rest = NULL;
+    *value = trimmed.size ? strtod(plain, &rest) : NAN;
+    return !rest || *rest == '\0';
+}
+
+/* The first row that is not a number under this mark, or the count of rows. */
+static size_t parse_column(const struct sheet *sheet, int column, char decimal_mark, double *values)
+{
+    size_t row = 0;
+    while (row < sheet->rows.count && parse_number(sheet_cell(sheet, row, column), decimal_mark, &values[row]))
+        row++;
+    return row;
+}
+
+static double *refuse(const struct sheet *sheet, size_t row, int column, const char *problem, struct error *err)
+{
+    error_format(err, "line %zu: %.40s \"%.60s\" %s", sheet->rows.items[row].line, sheet->header.items[column],
+                 sheet_cell(sheet, row, column), problem);
+    return NULL;
+}
+
+double *sheet_numbers(struct sheet *sheet, int column, struct error *err)
+{
+    size_t count = sheet->rows.count;
+    double *with_point = arena_new(&sheet->arena, double, count);
+    double *with_comma = arena_new(&sheet->arena, double, count);
+    size_t point_rows = parse_column(sheet, column, '.', with_point);
+    size_t comma_rows = parse_column(sheet, column, ',', with_comma);
+    if (point_rows < count && comma_rows < count)
+        return refuse(sheet, MAX(point_rows, comma_rows), column, "is not a number like those above it", err);
+    if (point_rows < count || comma_rows < count)
+        return point_rows == count ? with_point : with_comma;
+
+    /* Both readings parse. Spreadsheets use semicolons where the comma is the decimal mark, so the usual
+     * reading stands unless it needs the other mark to separate thousands. */
+    bool is_comma_usual = sheet->delimiter == ';';
+    for (size_t row = 0; row < count; row++) {
+        if (strchr(sheet_cell(sheet, row, column), is_comma_usual ? '.' : ','))
+            return refuse(sheet, row, column,
+                          "could have decimals or thousands; save the file with commas between fields, "
+                          "decimal points and no thousands separators",
+                          err);
+    }
+    return is_comma_usual ? with_comma : with_point;
+}

@@ -1,0 +1,57 @@
+/* A window that slides over an input of any size. The input may be gzip, and may be UTF-16 with a byte
+ * order mark; the window holds plain UTF-8 without the mark.
+ *
+ * A reader consumes [next, end) and moves `next`. A NUL stands at `end`, and STREAM_PADDING bytes after
+ * it may be read, so that scanners need no bounds checks. */
+#pragma once
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "io/inflater.h"
+
+#include <iconv.h>
+
+enum { STREAM_PADDING = 128, STREAM_WINDOW_BYTES = 256 * 1024 };
+
+struct stream {
+    const char *next;
+    const char *end;
+    bool is_last; /* nothing follows the window */
+
+    const char *path;
+    struct inflater *inflater;
+    char *window;
+    size_t capacity;
+    int64_t window_offset;
+    int64_t file_bytes; /* 0 for a pipe */
+    struct progress *progress;
+    bool is_utf16;
+    iconv_t from_utf16;
+    buffer unconverted;
+};
+
+/* Opens `path`, or standard input for "-", and fills the first window, of `window_bytes`. `progress` may
+ * be NULL. Close the stream whatever the result. */
+bool stream_open(struct stream *stream, const char *path, size_t window_bytes, struct progress *progress,
+                 struct error *err);
+
+/* Drops what lies before `next` and reads more, which moves the bytes. The window doubles when what is
+ * kept fills half of it, up to LIMIT_DOCUMENT_BYTES. */
+bool stream_fill(struct stream *stream, struct error *err);
+
+/* Makes the window hold all the rest. A damaged gzip stream is an error here. */
+bool stream_fill_all(struct stream *stream, struct error *err);
+
+static inline struct slice stream_window(const struct stream *stream)
+{
+    return slice_between(stream->next, stream->end);
+}
+
+/* Where a byte of the window lies in the input, counted after inflating. */
+static inline int64_t stream_offset(const struct stream *stream, const char *byte)
+{
+    return stream->window_offset + (byte - stream->window);
+}
+
+void stream_close(struct stream *stream);

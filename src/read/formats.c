@@ -1,0 +1,70 @@
+#include "read/formats.h"
+
+#include "read/entries_csv.h"
+#include "read/trace/chrome.h"
+
+static const struct format formats[] = {
+    {"chrome", chrome_sniff, .read_trace = chrome_read},
+    {"entries", entries_csv_sniff, .read_entries = entries_csv_read},
+};
+
+/* Files that people pass by mistake. */
+static const struct {
+    const char *magic;
+    const char *advice;
+} archives[] = {
+    {"PK\x03\x04", "a zip archive or a workbook; unpack it, or save it as CSV"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in: zstd -dc FILE | laptime report -"},
+    {"\xfd\x37zXZ", "compressed with xz; pipe it in: xz -dc FILE | laptime report -"},
+    {"BZh9", "compressed with bzip2; pipe it in: bzip2 -dc FILE | laptime report -"},
+    {"\x1f\x8b", "compressed twice; pipe it in: gzip -dc FILE | laptime report -"},
+    {"version https://git-lfs", "a Git LFS pointer; fetch the file with git lfs pull"},
+};
+
+const struct format *format_named(const char *name, struct error *err)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_is(name, formats[i].name))
+            return &formats[i];
+        spelling_offer(&spelling, formats[i].name);
+    }
+    error_format(err, "no input format \"%s\"; did you mean \"%s\"?", name, spelling.nearest);
+    return NULL;
+}
+
+static bool is_readable(const struct stream *stream, struct error *err)
+{
+    struct slice head = stream_window(stream);
+    if (stream->is_last && slice_trim(head).size == 0) {
+        if (inflater_ending(stream->inflater) != INPUT_WHOLE)
+            return error_set(err, "the gzip data is damaged, and nothing can be read from it");
+        return error_set(err, "the file is empty");
+    }
+    for (size_t i = 0; i < COUNT_OF(archives); i++) {
+        if (slice_starts_with(head, archives[i].magic))
+            return error_foreign(err, "%s", archives[i].advice);
+    }
+    enum { TAR_MAGIC_OFFSET = 257 };
+    if (head.size > TAR_MAGIC_OFFSET && memchr(head.bytes, '\0', TAR_MAGIC_OFFSET) &&
+        text_starts_with(head.bytes + TAR_MAGIC_OFFSET, "ustar"))
+        return error_foreign(err, "a tar archive; unpack it");
+    return true;
+}
+
+const struct format *format_detect(const struct stream *stream, struct error *err)
+{
+    if (!is_readable(stream, err))
+        return NULL;
+    const struct format *possible = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        enum likeness likeness = formats[i].sniff(stream_window(stream));
+        if (likeness == CERTAIN)
+            return &formats[i];
+        if (likeness == POSSIBLE && !possible)
+            possible = &formats[i];
+    }
+    if (!possible)
+        (void)error_foreign(err, "not in a format that laptime reads (--help lists them)");
+    return possible;
+}

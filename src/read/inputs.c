@@ -1,0 +1,85 @@
+#include "read/inputs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct file_identity identity_of(const struct stat *status)
+{
+    return (struct file_identity){status->st_dev, status->st_ino};
+}
+
+static bool is_new(struct inputs *inputs, struct file_identity identity)
+{
+    uint32_t known = pool_count(&inputs->identities);
+    return pool_intern(&inputs->identities, &identity, sizeof identity) == known;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static bool add_path(struct inputs *inputs, const char *path, bool is_from_folder, struct error *err);
+
+static bool add_folder(struct inputs *inputs, const char *path, struct error *err)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_visible, alphasort);
+    if (count < 0)
+        return error_set(err, "%s: %s", path, strerror(errno));
+    const char *separator = slice_ends_with(slice_of(path), "/") ? "" : "/";
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        ok = ok && add_path(inputs, arena_printf(&inputs->arena, "%s%s%s", path, separator, entries[i]->d_name), true, err);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return ok;
+}
+
+static bool add_path(struct inputs *inputs, const char *path, bool is_from_folder, struct error *err)
+{
+    struct input input = {.path = path, .is_from_folder = is_from_folder};
+    struct stat status;
+    if ((text_is(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0) {
+        input.identity = identity_of(&status);
+        /* Links can lead back to a folder, and opening a stray pipe would hang. */
+        if (S_ISDIR(status.st_mode))
+            return !is_new(inputs, input.identity) || add_folder(inputs, path, err);
+        if (is_from_folder && !S_ISREG(status.st_mode))
+            return true;
+        input.is_repeat = !is_new(inputs, input.identity);
+    }
+    array_push(&inputs->files, input);
+    return true;
+}
+
+bool inputs_add(struct inputs *inputs, const char *path, struct error *err)
+{
+    size_t before = inputs->files.count;
+    if (!add_path(inputs, path, false, err))
+        return false;
+    return inputs->files.count > before || error_set(err, "%s: the folder is empty, or was given already", path);
+}
+
+bool inputs_include(const struct inputs *inputs, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    struct file_identity identity = identity_of(&status);
+    array_for_each (input, &inputs->files) {
+        if (!input->is_skipped && memcmp(&input->identity, &identity, sizeof identity) == 0)
+            return true;
+    }
+    return false;
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    array_free(&inputs->files);
+    pool_free(&inputs->identities);
+    arena_free(&inputs->arena);
+}

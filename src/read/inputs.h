@@ -1,0 +1,34 @@
+/* The files behind the paths that a user gave. A zeroed list is empty. */
+#pragma once
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "base/text.h"
+
+struct file_identity {
+    uint64_t device;
+    uint64_t inode;
+};
+
+struct input {
+    const char *path;
+    struct file_identity identity; /* zero if the path does not exist */
+    bool is_from_folder;           /* so it may turn out to be something else, and be skipped */
+    bool is_repeat;                /* the same file as an earlier input */
+    bool is_skipped;
+};
+
+struct inputs {
+    ARRAY(struct input) files;
+    struct pool identities;
+    struct arena arena;
+};
+
+/* Adds a file, "-", or all the files below a folder in order of name, hidden ones aside. A path that does
+ * not exist is added too, and fails when it is opened. */
+bool inputs_add(struct inputs *inputs, const char *path, struct error *err);
+
+/* Whether `path` is, by any name, one of the inputs that were not skipped. */
+bool inputs_include(const struct inputs *inputs, const char *path);
+
+void inputs_free(struct inputs *inputs);

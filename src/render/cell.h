@@ -1,0 +1,17 @@
+/* One value as text. */
+#pragma once
+
+#include "base/text.h"
+#include "core/table.h"
+
+#include <stdio.h>
+
+enum { BAR_COLUMNS = 10 };
+
+/* With units scaled and control characters escaped. A missing value is "". */
+const char *cell_for_people(struct arena *arena, const struct column *column, const void *row);
+
+/* Writes an integer or a real number so that it reads back exactly. */
+void cell_write_number(FILE *out, struct value value);
+
+const char *cell_printable(struct arena *arena, const char *text);

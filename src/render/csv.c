@@ -1,0 +1,55 @@
+/* RFC 4180 CSV with line feeds. One list of columns yields both the header and the rows. */
+#include "internal/escape.h"
+#include "render/cell.h"
+#include "render/render.h"
+
+static void write_text(FILE *out, const char *text)
+{
+    /* Some spreadsheets split at semicolons or tabs, which would start a cell in the middle. */
+    bool is_quoted = strpbrk(text, ",\"\n;\t") != NULL;
+    const char *first = text + strspn(text, " \t\r\n");
+    if (is_quoted)
+        fputc('"', out);
+    if ((*first && strchr("=+-@", *first)) || *text == '\t')
+        fputc('\'', out);
+    while (*text) {
+        if (*text == '"')
+            fputc('"', out);
+        if ((*text >= ' ' && *text <= '~') || *text == '\n' || *text == '\t')
+            fputc(*text++, out);
+        else
+            lap_write_printable_character(out, &text);
+    }
+    if (is_quoted)
+        fputc('"', out);
+}
+
+/* A NULL row is the header. */
+static void write_row(FILE *out, const struct table *table, const void *row)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        struct value value = row ? column_value(column, row) : (struct value){VALUE_TEXT, .text = column->name};
+        if (i > 0)
+            fputc(',', out);
+        if (value.type == VALUE_TEXT && *value.text)
+            write_text(out, value.text);
+        else if (value.type == VALUE_INTEGER || value.type == VALUE_REAL)
+            cell_write_number(out, value);
+        else if (i + 1 == table->column_count)
+            fputs("\"\"", out); /* or the line would end in a comma, or be empty */
+    }
+    fputc('\n', out);
+}
+
+void render_csv(struct document *document, const struct render_options *options, FILE *out)
+{
+    (void)options;
+    array_for_each (block, &document->blocks) {
+        if (!block->table)
+            continue;
+        write_row(out, block->table, NULL);
+        for (size_t i = 0; i < block->table->shown_count; i++)
+            write_row(out, block->table, block->table->rows[i]);
+    }
+}

@@ -1,0 +1,120 @@
+#include "render/grid.h"
+
+#include "base/pool.h"
+#include "base/units.h"
+#include "render/cell.h"
+#include "render/width.h"
+
+/* A column of text gives up width down to COMFORTABLE before other columns are dropped for it. */
+enum { COMFORTABLE_WIDTH = 44, COMFORTABLE_PARTS_WIDTH = 24, LEAST_WIDTH = 8 };
+
+static bool is_elastic(const struct column *column)
+{
+    return column_is_text(column) || column->unit == UNIT_PARTS;
+}
+
+static struct grid_column fill_column(struct arena *arena, const struct table *table, const struct column *column,
+                                      const void *rest_row, size_t line_count)
+{
+    struct grid_column filled = {column, .is_left_aligned = is_elastic(column) || column->unit == UNIT_BAR,
+                                 .cells = arena_new(arena, const char *, line_count)};
+    filled.cells[0] = cell_printable(arena, column->heading);
+    for (size_t line = 1; line < line_count; line++)
+        filled.cells[line] = cell_for_people(arena, column, line <= table->shown_count ? table->rows[line - 1] : rest_row);
+    for (size_t line = 0; line < line_count; line++)
+        filled.width = MAX(filled.width, width_of(slice_of(filled.cells[line])));
+    return filled;
+}
+
+/* The grid's width if no elastic column were wider than `cap`. */
+static size_t width_with_cap(const struct grid *grid, size_t cap, size_t parts_cap)
+{
+    size_t width = 0;
+    for (const struct grid_column *at = grid->columns; at < grid->columns + grid->column_count; at++) {
+        size_t limit = at->column->unit == UNIT_PARTS ? parts_cap : is_elastic(at->column) ? cap : SIZE_MAX;
+        width += MIN(at->width, limit) + (at > grid->columns ? GRID_GAP : 0);
+    }
+    return width;
+}
+
+static bool drop_column(struct grid *grid)
+{
+    size_t worst = 0;
+    for (size_t i = 1; i < grid->column_count; i++)
+        worst = grid->columns[i].column->expendable >= grid->columns[worst].column->expendable ? i : worst;
+    if (grid->columns[worst].column->expendable == 0)
+        return false;
+    grid->column_count--;
+    memmove(&grid->columns[worst], &grid->columns[worst + 1], (grid->column_count - worst) * sizeof *grid->columns);
+    return true;
+}
+
+/* Whole parts are dropped from the end. The first always stays, and its time is never cut. */
+static const char *fit_parts(struct arena *arena, const struct column *column, const void *row, size_t width)
+{
+    struct parts parts = *(const struct parts *)column_field(column, row);
+    const struct column alone = {.unit = UNIT_PARTS};
+    while (parts.count > 1 && width_of(slice_of(cell_for_people(arena, &alone, &parts))) > width)
+        parts.count--;
+    if (parts.count == 1) {
+        size_t time_width = 1 + strlen(format_duration(parts.items[0].ns).text);
+        parts.items[0].label = width_elide(arena, cell_printable(arena, parts.items[0].label), width - MIN(time_width, width));
+    }
+    return cell_for_people(arena, &alone, &parts);
+}
+
+/* Texts that differed still differ when they are cut. */
+static void elide_cells(struct arena *arena, struct grid_column *column, size_t line_count)
+{
+    struct pool shown = {0};
+    ARRAY(struct use {
+        const char *original;
+        size_t clashes;
+    }) uses = {0};
+    for (size_t line = 0; line < line_count; line++) {
+        const char *original = column->cells[line];
+        const char *cut = width_elide(arena, original, column->width);
+        uint32_t id = pool_intern_text(&shown, cut);
+        if (id == uses.count) {
+            array_push(&uses, (struct use){original, 1});
+        } else if (column->column->flags & COLUMN_KEY && !text_is(uses.items[id].original, original)) {
+            const char *mark = arena_printf(arena, " ~%zu", ++uses.items[id].clashes);
+            cut = arena_printf(arena, "%s%s", width_elide(arena, original, column->width - MIN(strlen(mark), column->width)), mark);
+        }
+        column->cells[line] = cut;
+    }
+    array_free(&uses);
+    pool_free(&shown);
+}
+
+static void fit_width(struct arena *arena, const struct table *table, struct grid *grid, size_t width)
+{
+    size_t comfortable = MIN(COMFORTABLE_WIDTH, width * 2 / 5);
+    while (width_with_cap(grid, comfortable, COMFORTABLE_PARTS_WIDTH) > width && drop_column(grid))
+        continue;
+    size_t cap = width;
+    while (cap > LEAST_WIDTH && width_with_cap(grid, cap, cap) > width)
+        cap--;
+
+    for (struct grid_column *at = grid->columns; at < grid->columns + grid->column_count; at++) {
+        if (!is_elastic(at->column) || at->width <= cap)
+            continue;
+        at->width = cap;
+        if (at->column->unit != UNIT_PARTS)
+            elide_cells(arena, at, grid->line_count);
+        for (size_t row = 0; at->column->unit == UNIT_PARTS && row < table->shown_count; row++)
+            at->cells[row + 1] = fit_parts(arena, at->column, table->rows[row], cap);
+    }
+}
+
+struct grid grid_lay_out(struct arena *arena, const struct table *table, size_t width)
+{
+    const void *rest_row = table_rest_row(arena, table);
+    struct grid grid = {arena_new(arena, struct grid_column, table->column_count), table->column_count,
+                        1 + table->shown_count + (rest_row != NULL), rest_row != NULL};
+    for (size_t i = 0; i < table->column_count; i++)
+        grid.columns[i] = fill_column(arena, table, &table->columns[i], rest_row, grid.line_count);
+    if (width)
+        fit_width(arena, table, &grid, width);
+    return grid;
+}

@@ -1,0 +1,23 @@
+/* A table laid out as text within a width: which columns stay, how wide each is, and what each cell says. */
+#pragma once
+
+#include "core/table.h"
+
+enum { GRID_GAP = 2 };
+
+struct grid_column {
+    const struct column *column;
+    size_t width;
+    bool is_left_aligned;
+    const char **cells; /* the heading, then one for each row */
+};
+
+struct grid {
+    struct grid_column *columns;
+    size_t column_count;
+    size_t line_count; /* with the heading, and the row that stands for hidden ones */
+    bool has_rest_row;
+};
+
+/* A `width` of 0 is no limit. */
+struct grid grid_lay_out(struct arena *arena, const struct table *table, size_t width);

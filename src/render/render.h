@@ -1,0 +1,16 @@
+/* The output formats. A renderer knows tables and nothing else. Write errors stay in the FILE. */
+#pragma once
+
+#include "core/document.h"
+
+#include <stdio.h>
+
+struct render_options {
+    size_t width;  /* columns of text; 0 for no limit */
+    size_t height; /* lines to which tables with a fit_weight are cut */
+    bool has_color;
+};
+
+typedef void renderer(struct document *document, const struct render_options *options, FILE *out);
+
+renderer render_text, render_markdown, render_csv, render_json;

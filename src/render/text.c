@@ -1,0 +1,160 @@
+/* Text for a terminal or a pipe. */
+#include "render/cell.h"
+#include "render/grid.h"
+#include "render/render.h"
+#include "render/width.h"
+
+#define RESET "\x1b[0m"
+#define BAR_COLOR "\x1b[36m"
+
+enum { HANGING_INDENT = 2 };
+
+struct screen {
+    struct arena *arena;
+    const struct render_options *options;
+    FILE *out; /* NULL to count lines only */
+};
+
+static const char *color_of(enum tone tone)
+{
+    static const char *const colors[] = {[TONE_STRONG] = "\x1b[1m", [TONE_QUIET] = "\x1b[2m"};
+    return colors[tone];
+}
+
+static void write_colored(const struct screen *screen, struct slice text, const char *color)
+{
+    bool is_colored = color && screen->options->has_color;
+    fputs(is_colored ? color : "", screen->out);
+    fwrite(text.bytes, 1, text.size, screen->out);
+    fputs(is_colored ? RESET : "", screen->out);
+}
+
+/* Breaks at a space where there is one, but not between a number and its unit. */
+static struct slice first_line(struct slice text, size_t width)
+{
+    struct slice line = width_head(text, width);
+    for (size_t end = line.size; line.size < text.size && end > 0; end--) {
+        if (text.bytes[end] == ' ' && !is_digit(text.bytes[end - 1]))
+            return (struct slice){text.bytes, end};
+    }
+    return line;
+}
+
+/* Returns the number of lines. */
+static size_t write_paragraph(const struct screen *screen, const char *paragraph, enum tone tone)
+{
+    size_t width = screen->options->width ? screen->options->width : SIZE_MAX;
+    struct slice rest = slice_of(cell_printable(screen->arena, paragraph));
+    size_t count = 0;
+    for (size_t indent = 0; rest.size > 0; indent = HANGING_INDENT, count++) {
+        struct slice line = first_line(rest, width - indent);
+        rest = slice_trim((struct slice){rest.bytes + line.size, rest.size - line.size});
+        if (screen->out) {
+            fprintf(screen->out, "%*s", (int)indent, "");
+            write_colored(screen, slice_trim(line), color_of(tone));
+            fputc('\n', screen->out);
+        }
+    }
+    return count;
+}
+
+static void write_line(const struct screen *screen, const struct grid *grid, size_t line)
+{
+    bool is_rest = grid->has_rest_row && line == grid->line_count - 1;
+    enum tone tone = line == 0 ? TONE_STRONG : is_rest ? TONE_QUIET : TONE_PLAIN;
+    size_t owed_spaces = 0; /* written only before more text, so no line ends in spaces */
+    for (const struct grid_column *at = grid->columns; at < grid->columns + grid->column_count; at++) {
+        struct slice cell = slice_of(at->cells[line]);
+        size_t padding = at->width - MIN(width_of(cell), at->width);
+        owed_spaces += at->is_left_aligned ? 0 : padding;
+        if (cell.size) {
+            fprintf(screen->out, "%*s", (int)owed_spaces, "");
+            write_colored(screen, cell, at->column->unit == UNIT_BAR && !is_rest ? BAR_COLOR : color_of(tone));
+            owed_spaces = 0;
+        }
+        owed_spaces += (at->is_left_aligned ? padding : 0) + GRID_GAP;
+    }
+    fputc('\n', screen->out);
+}
+
+static size_t write_table(const struct screen *screen, const struct table *table)
+{
+    size_t count = table->title ? write_paragraph(screen, table->title, TONE_PLAIN) : 0;
+    if (table->row_count == 0)
+        return count + write_paragraph(screen, "No rows.", TONE_QUIET);
+    if (screen->out) {
+        struct grid grid = grid_lay_out(screen->arena, table, screen->options->width);
+        for (size_t line = 0; line < grid.line_count; line++)
+            write_line(screen, &grid, line);
+    }
+    return count + 1 + table->shown_count + (table->shown_count < table->row_count);
+}
+
+static size_t write_blocks(const struct screen *screen, const struct document *document)
+{
+    size_t count = 0;
+    array_for_each (block, &document->blocks) {
+        if (count > 0 && !block->continues) {
+            count++;
+            if (screen->out)
+                fputc('\n', screen->out);
+        }
+        count += block->table ? write_table(screen, block->table) : write_paragraph(screen, block->text, block->tone);
+    }
+    return count;
+}
+
+/* Hides a row of the table that has the most for its weight. False if all are down to one. */
+static bool hide_row(struct document *document)
+{
+    struct table *fullest = NULL;
+    array_for_each (block, &document->blocks) {
+        struct table *table = block->table;
+        if (table && table->fit_weight && table->shown_count > 1 && table->row_count > 2 &&
+            (!fullest || table->shown_count * (size_t)fullest->fit_weight >= fullest->shown_count * (size_t)table->fit_weight))
+            fullest = table;
+    }
+    if (fullest)
+        fullest->shown_count = MIN(fullest->shown_count - 1, fullest->row_count - 2);
+    return fullest != NULL;
+}
+
+/* Removes the last of the lightest tables. False if only one is left. */
+static bool drop_table(struct document *document)
+{
+    struct block *lightest = NULL;
+    size_t count = 0;
+    array_for_each (block, &document->blocks) {
+        if (block->table && block->table->fit_weight) {
+            count++;
+            lightest = !lightest || block->table->fit_weight <= lightest->table->fit_weight ? block : lightest;
+        }
+    }
+    if (count < 2)
+        return false;
+    memmove(lightest, lightest + 1, (size_t)(array_last(&document->blocks) - lightest) * sizeof *lightest);
+    document->blocks.count--;
+    return true;
+}
+
+/* A few useful tables are better than many of one row each. */
+static bool is_too_cramped(const struct screen *counter, const struct document *document)
+{
+    size_t least = write_blocks(counter, document), hidden = 0;
+    array_for_each (block, &document->blocks) {
+        const struct table *table = block->table;
+        if (table && table->fit_weight && table->row_count > 2)
+            hidden += table->shown_count + (table->shown_count < table->row_count) - 2;
+    }
+    return least - hidden + MIN(hidden, counter->options->height / 4) > counter->options->height;
+}
+
+void render_text(struct document *document, const struct render_options *options, FILE *out)
+{
+    struct screen counter = {&document->arena, options, NULL};
+    while (is_too_cramped(&counter, document) && drop_table(document))
+        continue;
+    while (write_blocks(&counter, document) > options->height && hide_row(document))
+        continue;
+    write_blocks(&(struct screen){&document->arena, options, out}, document);
+}

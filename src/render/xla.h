@@ -1,0 +1,19 @@
+/* XLA's metric table, through the library's public interface. */
+#pragma once
+
+#include "base/error.h"
+#include "core/entries.h"
+#include "core/selection.h"
+
+#include <stdio.h>
+
+struct xla_options {
+    double total;
+    const char *metric_name; /* NULL for the default */
+    const char *entry_name;
+    unsigned show; /* of enum lap_metric_show */
+};
+
+/* Of the selection, the filters and the top apply. What is filtered out counts as unaccounted for. */
+bool render_xla(const struct entries *entries, const struct xla_options *options, const struct selection *selection,
+                FILE *out, struct error *err);

@@ -1,0 +1,87 @@
+#include "stats/histogram.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum { SUB_BITS = 6, SUB_BUCKETS = 1 << SUB_BITS, BUCKET_BITS = 12, BUCKET_MASK = (1 << BUCKET_BITS) - 1 };
+
+static uint32_t bucket_of(uint64_t value)
+{
+    uint32_t shift = (uint32_t)(63 - __builtin_clzll(value | SUB_BUCKETS)) - SUB_BITS;
+    return shift * SUB_BUCKETS + (uint32_t)(value >> shift);
+}
+
+static int64_t middle_of(uint32_t bucket)
+{
+    uint32_t shift = MAX(bucket / SUB_BUCKETS, 1) - 1;
+    uint64_t lowest = (uint64_t)(bucket - shift * SUB_BUCKETS) << shift;
+    return (int64_t)(lowest + ((UINT64_C(1) << shift) >> 1));
+}
+
+/* Buckets in use are mostly neighbours, so their own numbers are the best hash. */
+static uint64_t *slot_for(const struct histogram *histogram, uint32_t bucket)
+{
+    for (uint32_t i = bucket;; i++) {
+        uint64_t *slot = &histogram->slots[i & (histogram->slot_count - 1)];
+        if (*slot == 0 || (*slot & BUCKET_MASK) == bucket)
+            return slot;
+    }
+}
+
+static void grow(struct histogram *histogram)
+{
+    struct histogram old = *histogram;
+    histogram->slot_count = MAX(2 * old.slot_count, 2);
+    histogram->slots = memory_new(histogram->slot_count, sizeof *histogram->slots);
+    for (uint32_t i = 0; i < old.slot_count; i++) {
+        if (old.slots[i])
+            *slot_for(histogram, old.slots[i] & BUCKET_MASK) = old.slots[i];
+    }
+    free(old.slots);
+}
+
+static inline void add_to_bucket(struct histogram *histogram, uint32_t bucket, uint64_t count)
+{
+    if (2 * histogram->used >= histogram->slot_count)
+        grow(histogram);
+    uint64_t *slot = slot_for(histogram, bucket);
+    histogram->used += *slot == 0;
+    *slot = (*slot + (count << BUCKET_BITS)) | bucket;
+}
+
+void histogram_add(struct histogram *histogram, int64_t value)
+{
+    add_to_bucket(histogram, bucket_of((uint64_t)value), 1);
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+    for (uint32_t i = 0; i < from->slot_count; i++) {
+        if (from->slots[i])
+            add_to_bucket(into, from->slots[i] & BUCKET_MASK, from->slots[i] >> BUCKET_BITS);
+    }
+}
+
+/* Bisects on the bucket's number, which needs no sorted copy. */
+int64_t histogram_value_at(const struct histogram *histogram, uint64_t rank)
+{
+    uint32_t low = 0, high = bucket_of(INT64_MAX);
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        uint64_t up_to_middle = 0;
+        for (uint32_t i = 0; i < histogram->slot_count; i++)
+            up_to_middle += (histogram->slots[i] & BUCKET_MASK) <= middle ? histogram->slots[i] >> BUCKET_BITS : 0;
+        if (up_to_middle >= rank)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return middle_of(low);
+}
+
+void histogram_free(struct histogram *histogram)
+{
+    free(histogram->slots);
+    *histogram = (struct histogram){0};
+}

@@ -1,0 +1,46 @@
+#include "stats/timing.h"
+
+#include "base/memory.h"
+
+void timing_add(struct timing *timing, int64_t dur_ns, int64_t self_ns)
+{
+    timing->min_ns = timing->count ? MIN(timing->min_ns, dur_ns) : dur_ns;
+    timing->max_ns = MAX(timing->max_ns, dur_ns);
+    timing->count++;
+    timing->total_ns += dur_ns;
+    timing->self_ns += self_ns;
+    histogram_add(&timing->durations, dur_ns);
+}
+
+void timing_merge(struct timing *into, const struct timing *from)
+{
+    if (from->count == 0)
+        return;
+    into->min_ns = into->count ? MIN(into->min_ns, from->min_ns) : from->min_ns;
+    into->max_ns = MAX(into->max_ns, from->max_ns);
+    into->count += from->count;
+    into->total_ns += from->total_ns;
+    into->self_ns += from->self_ns;
+    histogram_merge(&into->durations, &from->durations);
+}
+
+int64_t timing_percentile_ns(const struct timing *timing, int percent)
+{
+    int64_t rank = (timing->count * percent + 99) / 100;
+    if (rank <= 1 || rank >= timing->count)
+        return rank <= 1 ? timing->min_ns : timing->max_ns;
+    int64_t middle = histogram_value_at(&timing->durations, (uint64_t)rank);
+    return MAX(timing->min_ns, MIN(middle, timing->max_ns));
+}
+
+int64_t timing_mean_ns(const struct timing *timing)
+{
+    int64_t remainder = timing->total_ns % timing->count;
+    return timing->total_ns / timing->count + (2 * remainder >= timing->count);
+}
+
+void timing_free(struct timing *timing)
+{
+    histogram_free(&timing->durations);
+    *timing = (struct timing){0};
+}
