@@ -22,7 +22,9 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
     # A child inherits this process's peak memory, so GNU time, which is tiny, stands between.
     with tempfile.NamedTemporaryFile() as peak:
         start = time.perf_counter()
-        child = subprocess.Popen(["time", "-q", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL)
+        child = subprocess.Popen(
+            ["time", "-q", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL
+        )
         _, status, usage = wait4(child.pid, 0)
         wall_s = time.perf_counter() - start
         child.returncode = waitstatus_to_exitcode(status)
@@ -31,7 +33,9 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
         return Cost(usage.ru_utime + usage.ru_stime, wall_s, int(peak.read()) / 1024)
 
 
-def interleave(commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,)) -> dict[str, Cost]:
+def interleave(
+    commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,)
+) -> dict[str, Cost]:
     """The median cost of each command. They take turns, so that a slow spell falls on all."""
     runs = [{name: run_once(command, statuses) for name, command in commands.items()} for _ in range(rounds)]
     costs = {

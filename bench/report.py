@@ -15,7 +15,7 @@ from enlarge import enlarge
 from measure import Command, at_most, interleave
 
 EXAMPLE = Path(__file__).parent.parent / "examples/transformer.json.gz"
-ROUNDS = 7
+ROUNDS = 5
 
 # The peers give count and total only. Naming the columns and the format makes DuckDB five times faster.
 QUERY = r"""
@@ -24,12 +24,13 @@ SELECT e.cat, regexp_replace(e.name, '^ProfilerStep#\d+$', 'ProfilerStep*') AS o
        count(*) AS count, sum(e.dur) AS total_us
 FROM (SELECT unnest(traceEvents) AS e
       FROM read_json('{path}', format = 'unstructured', records = true, maximum_object_size = {size},
-                     columns = {{traceEvents: 'STRUCT(ph VARCHAR, cat VARCHAR, name VARCHAR, dur DOUBLE)[]'}}))
+           columns = {{traceEvents: 'STRUCT(ph VARCHAR, cat VARCHAR, name VARCHAR, dur DOUBLE)[]'}}))
 WHERE e.ph = 'X' AND e.cat IS DISTINCT FROM 'Trace'
 GROUP BY ALL ORDER BY total_us DESC;
 """
 PYTHON_PEER = """
-import collections, json, sys
+import collections, gc, json, sys
+gc.disable()  # or it takes several times as long
 totals = collections.Counter()
 for event in json.load(open(sys.argv[1]))["traceEvents"]:
     if event["ph"] == "X":
@@ -44,7 +45,9 @@ def rows_of(command: Command) -> list[dict[str, str]]:
 
 def check_agreement(laptime: str, duckdb: Command, trace: Path) -> None:
     """A speed means nothing unless both did the work."""
-    ours = {(row["category"], row["name"]): row for row in rows_of([laptime, "report", "--format=csv", trace])}
+    ours = {
+        (row["category"], row["name"]): row for row in rows_of([laptime, "report", "--format=csv", trace])
+    }
     theirs = {(row["cat"], row["op"]): row for row in rows_of(duckdb)}
     if ours.keys() != theirs.keys() or not all(
         row["count"] == theirs[key]["count"]

@@ -19,7 +19,9 @@ WARM_UP_STEPS, STEPS = 2, 10
 
 
 def make_model() -> nn.Module:
-    layer = nn.TransformerEncoderLayer(WIDTH, nhead=4, dim_feedforward=4 * WIDTH, dropout=0.0, batch_first=True)
+    layer = nn.TransformerEncoderLayer(
+        WIDTH, nhead=4, dim_feedforward=4 * WIDTH, dropout=0.0, batch_first=True
+    )
     return nn.Sequential(
         nn.Embedding(VOCABULARY, WIDTH),
         nn.TransformerEncoder(layer, num_layers=2),

@@ -17,18 +17,20 @@ const struct kind_rule kind_rules[] = {
 
     {KIND_PROFILER, HOST, "starttrace stoptrace profilerpy recordfunctionenter recordfunctionexit"},
     /* Autograd's nodes are named after the operators that they call. */
-    {KIND_AUTOGRAD, HOST, "evaluatefunction backward0 backward1 backward2 backward3 accumulategrad runbackward"},
-    {KIND_COMMUNICATION, TENSOR | HOST,
+    {KIND_AUTOGRAD, HOST,
+     "evaluatefunction backward0 backward1 backward2 backward3 accumulategrad runbackward"},
+    {KIND_COMMUNICATION, SCOPE_KERNEL | HOST,
      "nccl rccl oneccl xccl gloo c10d crossdevicereduce allreduce allgather reducescatter alltoall sendrecv "
      "collectivepermute paramcomms broadcastcoalesced nvshmem"},
     {KIND_DATA_LOADING, HOST,
      "dataloader dataloading dataset datapipe collate pinmemory loadbatch nextbatch getbatch loaddata "
      "iteratorgetnext fetchpy"},
-    {KIND_OPTIMISER, TENSOR | HOST,
+    {KIND_OPTIMISER, SCOPE_KERNEL | HOST,
      "optimizer optimiser adam adamw sgd rmsprop adagrad adafactor zerograd clipgrad atenforeach multitensorapply"},
     {KIND_COMPILATION, HOST, "compile compilation dynamotimed autotune autotuner codegen tracetojaxpr"},
     {KIND_SETUP, SCOPE_OPERATOR, "modelloading sessioninitialization"},
-    {KIND_WAIT, HOST, "wait await sleep threadlock threadrlock selectpoll selectepoll selectorspy simplequeue"},
+    {KIND_WAIT, HOST,
+     "wait await sleep threadlock threadrlock selectpoll selectepoll selectorspy simplequeue"},
     {KIND_WAIT, SCOPE_KERNEL, "copydone slicedone asyncdone"},
     {KIND_RUNTIME, SCOPE_OPERATOR,
      "executor executable pjit pjrt thunk threadpool parsearguments handleinputs refmanager fencebefore fenceafter "
@@ -50,7 +52,8 @@ const struct kind_rule kind_rules[] = {
     {KIND_SORT, TENSOR, "sort argsort topk unique"},
     {KIND_RANDOM, TENSOR,
      "rand randn randint randperm random rng bernoulli uniform normal multinomial distribution threefry"},
-    {KIND_INDEXING, TENSOR, "embedding index indexing gather scatter maskedselect nonzero take onehot upsample"},
+    {KIND_INDEXING, TENSOR,
+     "embedding index indexing gather scatter maskedselect nonzero take onehot upsample"},
     {KIND_COPY, TENSOR,
      "copy memcpy clone contiguous cat concat concatenate stack pad repeat tile roll flip cast convert deviceput "
      "^atento ^atentypeas ^atenitem localscalardense ^transpose dynamicupdateslice dynamicslice wrappedbroadcast "

@@ -67,17 +67,19 @@ static void split_words(struct slice name, struct words *words)
 static uint64_t rules_with(const struct patterns *patterns, const char *word, size_t size)
 {
     uint32_t id = size <= patterns->longest ? pool_find(&patterns->words, word, size) : POOL_ABSENT;
-    return id == POOL_ABSENT ? 0 : patterns->rules.items[id];
+    return id < patterns->rules.count ? patterns->rules.items[id] : 0;
 }
 
-static enum kind match(const struct patterns *patterns, struct slice name, enum scope scope, enum kind otherwise)
+static enum kind match(const struct patterns *patterns, struct slice name, enum scope scope,
+                       enum kind otherwise)
 {
     struct words words;
     split_words(name, &words);
     uint64_t rules = rules_with(patterns, words.letters, words.starts[words.count]);
     for (size_t first = 0; first < words.count; first++) {
         for (size_t end = first + 1; end <= MIN(first + KIND_PATTERN_WORDS, words.count); end++)
-            rules |= rules_with(patterns, words.letters + words.starts[first], words.starts[end] - words.starts[first]);
+            rules |= rules_with(patterns, words.letters + words.starts[first],
+                                words.starts[end] - words.starts[first]);
     }
     for (; rules; rules &= rules - 1) {
         const struct kind_rule *rule = &kind_rules[__builtin_ctzll(rules)];
@@ -89,11 +91,12 @@ static enum kind match(const struct patterns *patterns, struct slice name, enum 
 
 static enum kind classify_frame(const struct patterns *patterns, const char *name)
 {
-    bool is_tensor_function = text_starts_with(name, "<built-in function") || strstr(name, " of Tensor object") ||
-                              strstr(name, " of type object");
+    bool is_tensor_function = text_starts_with(name, "<built-in function") ||
+                              strstr(name, " of Tensor object") || strstr(name, " of type object");
     /* Folders say nothing: a project may live in one called "dataset". */
     const char *slash = strrchr(name, '/');
-    return match(patterns, slice_of(slash ? slash + 1 : name), is_tensor_function ? SCOPE_OPERATOR : SCOPE_FRAME, KIND_PYTHON);
+    return match(patterns, slice_of(slash ? slash + 1 : name),
+                 is_tensor_function ? SCOPE_OPERATOR : SCOPE_FRAME, KIND_PYTHON);
 }
 
 static enum kind classify(const struct patterns *patterns, const struct trace *trace, const struct op *op,
@@ -119,7 +122,8 @@ static enum kind classify(const struct patterns *patterns, const struct trace *t
     enum kind kind = match(patterns, slice_of(trace_text(trace, op->type)), scope, KIND_OTHER);
     if (kind != KIND_OTHER && kind != KIND_FUSION)
         return kind;
-    return match(patterns, layer == LAYER_DEVICE ? symbol_without_parameters(name) : slice_of(name), scope, kind);
+    return match(patterns, layer == LAYER_DEVICE ? symbol_without_parameters(name) : slice_of(name), scope,
+                 kind);
 }
 
 enum kind *kinds_classify(const struct trace *trace)

@@ -3,20 +3,55 @@
 #include "analysis/symbols.h"
 #include "base/pool.h"
 
-enum { MAX_DETAILS = 3, MAX_DETAIL_BYTES = 40 };
+enum { MAX_DETAILS = 3, MAX_DETAIL_BYTES = 56 };
 
 /* Functions that say nothing until they are told what they apply. */
 static const char *const generic_functions[] = {
-    "*elementwise_kernel*", "reduce_kernel", "Kernel", "Kernel2", "kernel", "device_kernel", "kentry",
+    "*elementwise_kernel*",      "reduce_kernel", "Kernel", "Kernel2", "kernel", "device_kernel", "kentry",
     "multi_tensor_apply_kernel",
 };
 
 /* Details that are used only when nothing else differs. */
 static const char *const dull_details[] = {
-    "void", "const", "unsigned", "int", "long", "char", "bool", "true", "false", "float", "double", "std", "at",
-    "native", "c10", "detail", "cuda", "array", "lambda", "operator", "anonymous", "namespace", "cutlass", "cute",
-    "Tensor*", "*OffsetCalculator", "gpu_kernel*", "*_internal", "BFloat16", "Half", "Scalar", "memory",
-    "*WithCast", "*WithoutCast", "*naryFunctor", "ReduceOp", "func_wrapper_t", "enable_if", "type",
+    "void",
+    "const",
+    "unsigned",
+    "int",
+    "long",
+    "char",
+    "bool",
+    "true",
+    "false",
+    "float",
+    "double",
+    "std",
+    "at",
+    "native",
+    "c10",
+    "detail",
+    "cuda",
+    "array",
+    "lambda",
+    "operator",
+    "anonymous",
+    "namespace",
+    "cutlass",
+    "cute",
+    "Tensor*",
+    "*OffsetCalculator",
+    "gpu_kernel*",
+    "*_internal",
+    "BFloat16",
+    "Half",
+    "Scalar",
+    "memory",
+    "*WithCast",
+    "*WithoutCast",
+    "*naryFunctor",
+    "ReduceOp",
+    "func_wrapper_t",
+    "enable_if",
+    "type",
 };
 
 struct kernel {
@@ -50,8 +85,9 @@ static struct tally *tally_of(struct census *census, struct slice detail)
     uint32_t id = pool_intern(&census->details, detail.bytes, detail.size);
     if (id == census->tallies.count) {
         const char *word = pool_text(&census->details, id);
-        array_push(&census->tallies, (struct tally){.is_dull = is_digit(word[0]) || detail.size < 3 ||
-                                                               matches_any(dull_details, COUNT_OF(dull_details), word)});
+        array_push(&census->tallies,
+                   (struct tally){.is_dull = is_digit(word[0]) || detail.size < 3 ||
+                                             matches_any(dull_details, COUNT_OF(dull_details), word)});
     }
     return &census->tallies.items[id];
 }
@@ -87,7 +123,8 @@ static void add_detail(struct kernel *kernel, struct census *census, size_t riva
     struct tally best_tally = {.kernels = SIZE_MAX, .is_dull = true};
     for (struct symbol rest = kernel->symbol; symbol_next_detail(&rest, &detail);) {
         struct tally tally = *tally_of(census, detail);
-        if (tally.kernels >= rivals || (tally.is_dull && !takes_dull) || same_text(detail, kernel->symbol.function))
+        if (tally.kernels >= rivals || (tally.is_dull && !takes_dull) ||
+            same_text(detail, kernel->symbol.function))
             continue;
         if (tally.is_dull != best_tally.is_dull ? best_tally.is_dull : tally.kernels < best_tally.kernels) {
             best = detail;
@@ -108,7 +145,9 @@ static void write_label(struct arena *arena, struct kernel *kernel)
         buffer_append(&label, kernel->details[i].bytes, MIN(kernel->details[i].size, MAX_DETAIL_BYTES));
         buffer_append_text(&label, kernel->details[i].size > MAX_DETAIL_BYTES ? "…" : "");
     }
-    buffer_append_text(&label, is_settings ? (kernel->detail_count ? "" : "…") : kernel->detail_count ? ">" : "");
+    buffer_append_text(&label, is_settings            ? (kernel->detail_count ? "" : "…")
+                               : kernel->detail_count ? ">"
+                                                      : "");
     kernel->name->label = buffer_finish(&label, arena);
 }
 
@@ -174,7 +213,8 @@ const char *labels_fold_built_in(struct arena *arena, const char *name)
 {
     static const char function[] = "<built-in function ", method[] = "<built-in method ";
     if (text_starts_with(name, function))
-        return arena_printf(arena, "%.*s()", (int)strcspn(name + strlen(function), ">"), name + strlen(function));
+        return arena_printf(arena, "%.*s()", (int)strcspn(name + strlen(function), ">"),
+                            name + strlen(function));
     const char *of = text_starts_with(name, method) ? strstr(name + strlen(method), " of ") : NULL;
     if (!of)
         return name;
@@ -186,5 +226,6 @@ const char *labels_fold_built_in(struct arena *arena, const char *name)
     /* A function of an extension module shows as a method of one of these. */
     if (slice_is(type, "type") || slice_is(type, "PyCapsule") || slice_starts_with(type, "pybind11_"))
         type.size = 0;
-    return arena_printf(arena, "%.*s%s%.*s()", (int)type.size, type.bytes, type.size ? "." : "", (int)called.size, called.bytes);
+    return arena_printf(arena, "%.*s%s%.*s()", (int)type.size, type.bytes, type.size ? "." : "",
+                        (int)called.size, called.bytes);
 }

@@ -78,7 +78,8 @@ static void add_table(struct document *document, struct table *table, const char
 }
 
 /* The first layer that has work is where the time went, so it gets the most lines. */
-static void add_layers(struct document *document, const struct ranking *rankings, const struct view_options *options)
+static void add_layers(struct document *document, const struct ranking *rankings,
+                       const struct view_options *options)
 {
     struct arena *arena = &document->arena;
     int weight = 8;
@@ -88,8 +89,8 @@ static void add_layers(struct document *document, const struct ranking *rankings
             continue;
         add_table(document, table_of(arena, "categories", kind_columns, ranking->kinds, ranking->kind_count),
                   words[layer].kinds, layer == LAYER_PYTHON ? weight / 2 : weight, options);
-        add_table(document, table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count), words[layer].ops,
-                  weight, options);
+        add_table(document, table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count),
+                  words[layer].ops, weight, options);
         weight /= 2;
     }
 }
@@ -100,23 +101,27 @@ static void append_item(buffer *list, int64_t ns, const char *what)
         buffer_printf(list, "%s%s %s", list->count ? "; " : "", format_duration(ns).text, what);
 }
 
-static void add_unaccounted(struct document *document, const struct summary *summary, const struct ranking *rankings)
+static void add_unaccounted(struct document *document, const struct summary *summary,
+                            const struct ranking *rankings)
 {
     buffer list = {0};
     for (enum layer layer = 0; layer <= LAST_WORK_LAYER; layer++) {
         if (rankings[layer].op_count)
             append_item(&list, summary_unaccounted_ns(summary, layer), words[layer].place);
     }
-    document_say(document, TONE_QUIET, "Unaccounted for, between spans: %s.", list.count ? buffer_text(&list) : "nothing");
+    document_say(document, TONE_QUIET, "Unaccounted for, between spans: %s.",
+                 list.count ? buffer_text(&list) : "nothing");
     const struct ranking *host = &rankings[LAYER_HOST];
     for (const struct kind_row *row = host->kinds; row < host->kinds + host->kind_count; row++) {
         if (text_is(row->kind, kind_name(KIND_ANNOTATION)) && row->share >= NOTABLE_SHARE)
-            document_go_on(document, TONE_QUIET, "An annotation's self time is in no operator: Python, the framework, or waiting.");
+            document_go_on(document, TONE_QUIET,
+                           "An annotation's self time is in no operator: Python, the framework, or waiting.");
     }
     array_free(&list);
 }
 
-static void add_left_out(struct document *document, const struct summary *summary, const struct ranking *rankings)
+static void add_left_out(struct document *document, const struct summary *summary,
+                         const struct ranking *rankings)
 {
     size_t idle_threads = 0, describing_spans = 0;
     array_for_each (recording, &summary->recordings)
@@ -129,23 +134,26 @@ static void add_left_out(struct document *document, const struct summary *summar
     buffer list = {0};
     append_item(&list, MAX(host->sync_ns, python->sync_ns), "waiting for the device");
     append_item(&list, MAX(host->idle_ns, python->idle_ns),
-                arena_printf(&document->arena, "on %s idle thread%s", format_count(idle_threads).text, plural(idle_threads)));
+                arena_printf(&document->arena, "on %s idle thread%s", format_count(idle_threads).text,
+                             plural(idle_threads)));
     append_item(&list, MAX(host->profiler_ns, python->profiler_ns), "in the profiler");
     if (describing_spans)
-        buffer_printf(&list, "%s%s marker%s", list.count ? "; " : "",
-                      format_count(describing_spans).text, plural(describing_spans));
+        buffer_printf(&list, "%s%s marker%s", list.count ? "; " : "", format_count(describing_spans).text,
+                      plural(describing_spans));
     if (list.count)
         document_go_on(document, TONE_QUIET, "Left out: %s.", buffer_text(&list));
     array_free(&list);
 }
 
-void overview_add(struct document *document, const struct summary *summary, const struct view_options *options)
+void overview_add(struct document *document, const struct summary *summary,
+                  const struct view_options *options)
 {
     struct ranking rankings[LAST_WORK_LAYER + 1] = {0};
     for (enum layer layer = 0; layer <= LAST_WORK_LAYER; layer++) {
         if (options->layers & 1U << layer)
-            rankings[layer] = ranking_of(&document->arena, summary, layer, options->shows_all ? RANK_EVERYTHING : RANK_WORK,
-                                         !options->keeps_full_names);
+            rankings[layer] =
+                ranking_of(&document->arena, summary, layer, options->shows_all ? RANK_EVERYTHING : RANK_WORK,
+                           !options->keeps_full_names);
     }
     describe_inputs(document, summary, rankings[LAYER_DEVICE].op_count > 0);
     if (summary->ops.count == 0)

@@ -4,4 +4,5 @@
 
 #include "analysis/views.h"
 
-void overview_add(struct document *document, const struct summary *summary, const struct view_options *options);
+void overview_add(struct document *document, const struct summary *summary,
+                  const struct view_options *options);

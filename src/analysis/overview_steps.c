@@ -7,7 +7,8 @@
 
 enum { MIN_STEPS_FOR_QUARTILES = 5, MAX_SPARKS = 20 };
 
-/* A step this much slower than the median is worth explaining, by an operation that has this much of the excess. */
+/* A step this much slower than the median is worth explaining, by an operation that has this much of the
+ * excess. */
 #define OUTLIER_RATIO 1.25
 #define CULPRIT_SHARE 0.25
 
@@ -47,7 +48,8 @@ static struct lap_number quantile(const time_list *sorted, double fraction)
 }
 
 /* One bar for each step, or for the slowest of each group of steps. */
-static void append_sparkline(buffer *text, const struct recording *recording, bool on_device, double longest_ns)
+static void append_sparkline(buffer *text, const struct recording *recording, bool on_device,
+                             double longest_ns)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t count = recording->steps.count, sparks = MIN(count, MAX_SPARKS);
@@ -61,8 +63,8 @@ static void append_sparkline(buffer *text, const struct recording *recording, bo
 }
 
 /* The operation of the layer whose self time in this step is furthest above its median over the steps. */
-static struct op_sample find_culprit(const struct summary *summary, const struct recording *recording, size_t step,
-                                     enum layer layer)
+static struct op_sample find_culprit(const struct summary *summary, const struct recording *recording,
+                                     size_t step, enum layer layer)
 {
     size_t sampled = 0;
     array_for_each (each, &recording->steps)
@@ -99,10 +101,11 @@ static void append_slowest(buffer *text, const struct summary *summary, bool on_
 
     size_t index = (size_t)(slowest - recording->steps.items);
     struct op_sample culprit = find_culprit(summary, recording, index, on_device ? LAYER_DEVICE : LAYER_HOST);
-    buffer_printf(text, "  Slowest: step %lld%s, +%s", (long long)slowest->number, index == 0 ? " (the first)" : "",
-                  format_duration(llround(excess_ns)).text);
+    buffer_printf(text, "  Slowest: step %lld%s, +%s", (long long)slowest->number,
+                  index == 0 ? " (the first)" : "", format_duration(llround(excess_ns)).text);
     if ((double)culprit.self_ns >= CULPRIT_SHARE * excess_ns)
-        buffer_printf(text, "; %.48s took +%s", summary->ops.items[culprit.op].name, format_duration(culprit.self_ns).text);
+        buffer_printf(text, "; %.48s took +%s", summary->ops.items[culprit.op].name,
+                      format_duration(culprit.self_ns).text);
 }
 
 void overview_add_steps(struct document *document, const struct summary *summary)
@@ -123,7 +126,8 @@ void overview_add_steps(struct document *document, const struct summary *summary
                       quantile(&times, 0.5).text, quantile(&times, 0).text, quantile(&times, 1).text);
     bool has_quartiles = times.count >= MIN_STEPS_FOR_QUARTILES;
     if (has_quartiles)
-        buffer_printf(&text, ", middle half %s to %s", quantile(&times, 0.25).text, quantile(&times, 0.75).text);
+        buffer_printf(&text, ", middle half %s to %s", quantile(&times, 0.25).text,
+                      quantile(&times, 0.75).text);
     if (on_device) {
         time_list on_host = sorted_times(summary, false);
         buffer_printf(&text, "; %s on the host", quantile(&on_host, 0.5).text);

@@ -10,8 +10,8 @@ static double share_of(int64_t part_ns, int64_t whole_ns)
 }
 
 /* Copies what is in scope into `chosen`, and counts the rest in `ranking`. */
-static void choose_ops(struct arena *arena, const struct summary *summary, enum layer layer, enum ranking_scope scope,
-                       struct summary *chosen, struct ranking *ranking)
+static void choose_ops(struct arena *arena, const struct summary *summary, enum layer layer,
+                       enum ranking_scope scope, struct summary *chosen, struct ranking *ranking)
 {
     array_for_each (op, &summary->ops) {
         if (op->layer != layer)

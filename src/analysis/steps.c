@@ -29,7 +29,8 @@ static void find_stretches(const struct trace *trace, struct step_index *index)
     struct span *spans = memory_new(count, sizeof *spans);
     for (size_t i = 0; i < count; i++) {
         const struct trace_step *step = &trace->steps.items[i];
-        spans[i] = (struct span){step->start_ns, step->dur_ns, 0, (uint32_t)i, trace->threads.items[step->thread].process};
+        spans[i] = (struct span){step->start_ns, step->dur_ns, 0, (uint32_t)i,
+                                 trace->threads.items[step->thread].process};
     }
     sort_items(spans, count, sizeof *spans, by_process);
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -61,7 +62,8 @@ uint32_t steps_find(struct step_index *index, const struct trace *trace, const s
     struct step_stretch moment = {.process = track_process(trace, track), .start_ns = span->start_ns};
     const struct step_stretch *found = &index->stretches.items[index->recent];
     if (compare_to_stretch(&moment, found) != 0)
-        found = bsearch(&moment, index->stretches.items, index->stretches.count, sizeof moment, compare_to_stretch);
+        found = bsearch(&moment, index->stretches.items, index->stretches.count, sizeof moment,
+                        compare_to_stretch);
     if (!found)
         return NO_STEP;
     index->recent = (size_t)(found - index->stretches.items);
@@ -76,7 +78,8 @@ static void find_launches(const struct trace *trace, struct step_index *index)
             continue;
         array_for_each (span, &track->spans) {
             if (span->link != NO_LINK)
-                index->launches.items[span->link] = (struct launch){span->start_ns, steps_find(index, trace, track, span), true};
+                index->launches.items[span->link] =
+                    (struct launch){span->start_ns, steps_find(index, trace, track, span), true};
         }
     }
 }
@@ -101,8 +104,9 @@ static void measure_device_times(struct trace *trace, struct recording *recordin
             if (launch->step == NO_STEP)
                 continue;
             struct extent *extent = &extents[launch->step];
-            *extent = (struct extent){extent->exists ? MIN(extent->first_ns, span->start_ns) : span->start_ns,
-                                      extent->exists ? MAX(extent->last_ns, span_end_ns(span)) : span_end_ns(span), true};
+            *extent = (struct extent){
+                extent->exists ? MIN(extent->first_ns, span->start_ns) : span->start_ns,
+                extent->exists ? MAX(extent->last_ns, span_end_ns(span)) : span_end_ns(span), true};
             recording->steps.items[launch->step].device_ns = extent->last_ns - extent->first_ns;
         }
     }
@@ -115,8 +119,9 @@ void steps_index(struct trace *trace, struct recording *recording, struct step_i
     size_t stride = (trace->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
     for (size_t i = 0; i < trace->steps.count; i++) {
         const struct trace_step *step = &trace->steps.items[i];
-        array_push(&recording->steps, (struct summary_step){step->number == NO_VALUE ? (int64_t)i : step->number,
-                                                            step->dur_ns, NO_VALUE, i % stride == 0});
+        array_push(&recording->steps,
+                   (struct summary_step){step->number == NO_VALUE ? (int64_t)i : step->number, step->dur_ns,
+                                         NO_VALUE, i % stride == 0});
     }
     find_stretches(trace, index);
     if (pool_count(&trace->links) > 0) {

@@ -120,7 +120,8 @@ static void add_totals(struct work *work)
     for (size_t i = 0; i < trace->ops.count; i++) {
         const struct tally *tally = &work->tallies[i];
         if (trace->ops.items[i].type && tally->count)
-            summary_add_op_type(work->summary, trace_text(trace, trace->ops.items[i].type), tally->count, tally->total_ns);
+            summary_add_op_type(work->summary, trace_text(trace, trace->ops.items[i].type), tally->count,
+                                tally->total_ns);
     }
     for (uint32_t i = 0; i < work->summary->ops.count; i++) {
         const struct timing *timing = &work->summary->ops.items[i].work;
@@ -153,14 +154,15 @@ static void add_spans(struct trace *trace, struct summary *summary, struct recor
 bool summarize(struct trace *trace, const char *file, const char *format, struct summary *summary,
                struct error *err)
 {
-    array_push(&summary->recordings, (struct recording){
-                                         .file = arena_strdup(&summary->arena, file),
-                                         .format = arena_strdup(&summary->arena, format),
-                                         .device_name = arena_strdup(&summary->arena, trace_text(trace, trace->device_name)),
-                                         .producer = trace->producer,
-                                         .rank = trace->rank,
-                                         .span_count = trace->span_count,
-                                     });
+    array_push(&summary->recordings,
+               (struct recording){
+                   .file = arena_strdup(&summary->arena, file),
+                   .format = arena_strdup(&summary->arena, format),
+                   .device_name = arena_strdup(&summary->arena, trace_text(trace, trace->device_name)),
+                   .producer = trace->producer,
+                   .rank = trace->rank,
+                   .span_count = trace->span_count,
+               });
     struct recording *recording = array_last(&summary->recordings);
     nesting_resolve(trace);
     if (!reserve_durations(trace, summary, err) || !coverage_measure(trace, summary, recording, err))

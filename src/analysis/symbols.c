@@ -62,7 +62,8 @@ static struct symbol parse_signature(const char *name)
     if (!is_cpp || start >= at)
         return (struct symbol){slice_of(name), slice_of(""), SYMBOL_PLAIN};
     /* The namespaces are details too. */
-    return (struct symbol){slice_between(start, at), slice_of(name), is_template ? SYMBOL_TEMPLATE : SYMBOL_PLAIN};
+    return (struct symbol){slice_between(start, at), slice_of(name),
+                           is_template ? SYMBOL_TEMPLATE : SYMBOL_PLAIN};
 }
 
 struct symbol symbol_parse(const char *name)
@@ -76,7 +77,8 @@ struct symbol symbol_parse(const char *name)
         cut++;
     if (cut > LONG_FUNCTION)
         return symbol;
-    return (struct symbol){{function.bytes, cut}, {function.bytes + cut, function.size - cut}, SYMBOL_SETTINGS};
+    return (struct symbol){
+        {function.bytes, cut}, {function.bytes + cut, function.size - cut}, SYMBOL_SETTINGS};
 }
 
 bool symbol_next_detail(struct symbol *symbol, struct slice *detail)
@@ -87,7 +89,8 @@ bool symbol_next_detail(struct symbol *symbol, struct slice *detail)
         const char *start = at;
         if (symbol->form == SYMBOL_MANGLED) {
             /* In "Li4E" the digit is a value, and in "S1_" a reference, not a length. */
-            found = at[-1] != 'S' && at[-2] != 'L' && !is_digit(at[-1]) && take_counted(&at, end, detail) && detail->size > 1;
+            found = at[-1] != 'S' && at[-2] != 'L' && !is_digit(at[-1]) && take_counted(&at, end, detail) &&
+                    detail->size > 1;
         } else {
             while (at < end && is_identifier(*at) && !(symbol->form == SYMBOL_SETTINGS && *at == '_'))
                 at++;

@@ -55,14 +55,16 @@ static struct table *kinds_table(struct arena *arena, const struct ranking *rank
 typedef struct table *table_maker(struct arena *arena, const struct ranking *ranking);
 
 static void add_table_for_each_layer(struct document *document, const struct summary *summary,
-                                     const struct view_options *options, table_maker *make, const char *subject)
+                                     const struct view_options *options, table_maker *make,
+                                     const char *subject)
 {
     struct arena *arena = &document->arena;
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         if (!(options->layers & 1U << layer))
             continue;
-        struct ranking ranking = ranking_of(arena, summary, layer, options->shows_all ? RANK_EVERYTHING : RANK_WITHOUT_IDLE,
-                                            !options->keeps_full_names);
+        struct ranking ranking =
+            ranking_of(arena, summary, layer, options->shows_all ? RANK_EVERYTHING : RANK_WITHOUT_IDLE,
+                       !options->keeps_full_names);
         if (ranking.op_count)
             add_table(document, make(arena, &ranking),
                       arena_printf(arena, "%s of layer %s: %s of self time", subject, layer_name(layer),
@@ -74,8 +76,8 @@ static void add_table_for_each_layer(struct document *document, const struct sum
     }
 }
 
-static void add_layers(struct document *document, const struct summary *summary, const struct view_options *options,
-                       table_maker *make, const char *subject)
+static void add_layers(struct document *document, const struct summary *summary,
+                       const struct view_options *options, table_maker *make, const char *subject)
 {
     size_t block_count = document->blocks.count;
     if (options->is_for_people)
@@ -93,17 +95,20 @@ static void add_layers(struct document *document, const struct summary *summary,
     add_table(document, whole, subject, options);
 }
 
-static void add_ops(struct document *document, const struct summary *summary, const struct view_options *options)
+static void add_ops(struct document *document, const struct summary *summary,
+                    const struct view_options *options)
 {
     add_layers(document, summary, options, ops_table, "Operations");
 }
 
-static void add_categories(struct document *document, const struct summary *summary, const struct view_options *options)
+static void add_categories(struct document *document, const struct summary *summary,
+                           const struct view_options *options)
 {
     add_layers(document, summary, options, kinds_table, "Kinds");
 }
 
-static void add_inputs(struct document *document, const struct summary *summary, const struct view_options *options)
+static void add_inputs(struct document *document, const struct summary *summary,
+                       const struct view_options *options)
 {
     struct row {
         const char *file;
@@ -122,11 +127,13 @@ static void add_inputs(struct document *document, const struct summary *summary,
     struct row *rows = arena_new(&document->arena, struct row, summary->recordings.count);
     size_t count = 0;
     array_for_each (input, &summary->recordings)
-        rows[count++] = (struct row){input->file, input->format, input->rank, input->span_count, input->span_ns};
+        rows[count++] =
+            (struct row){input->file, input->format, input->rank, input->span_count, input->span_ns};
     add_table(document, table_of(&document->arena, "inputs", columns, rows, count), "Inputs", options);
 }
 
-static void add_steps(struct document *document, const struct summary *summary, const struct view_options *options)
+static void add_steps(struct document *document, const struct summary *summary,
+                      const struct view_options *options)
 {
     struct row {
         const char *file;
@@ -157,19 +164,22 @@ static int by_total(const void *left, const void *right)
     return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns) : strcmp(a->name, b->name);
 }
 
-static void add_op_types(struct document *document, const struct summary *summary, const struct view_options *options)
+static void add_op_types(struct document *document, const struct summary *summary,
+                         const struct view_options *options)
 {
     static const struct column columns[] = {
         COLUMN(struct summary_op_type, name, "name", UNIT_TEXT, .flags = COLUMN_KEY),
         COLUMN(struct summary_op_type, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS),
         COLUMN(struct summary_op_type, total_ns, "total", UNIT_NS, .flags = COLUMN_ADDS),
     };
-    struct summary_op_type *rows = arena_new(&document->arena, struct summary_op_type, summary->op_types.count);
+    struct summary_op_type *rows =
+        arena_new(&document->arena, struct summary_op_type, summary->op_types.count);
     size_t count = 0;
     array_for_each (type, &summary->op_types)
         rows[count++] = *type;
     sort_items(rows, count, sizeof *rows, by_total);
-    add_table(document, table_of(&document->arena, "op_types", columns, rows, count), "Operator types", options);
+    add_table(document, table_of(&document->arena, "op_types", columns, rows, count), "Operator types",
+              options);
 }
 
 const struct view views[] = {

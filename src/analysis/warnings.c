@@ -26,7 +26,8 @@ static void warn_of_damage(struct document *document, const struct summary *summ
         buffer_printf(&text, "%s %s%s ", format_count(count).text, words.noun, plural(count));
     buffer_append_text(&text, words.problem);
     if (first->damage.kinds[kind].first_offset != NO_VALUE)
-        buffer_printf(&text, " (%sat byte %lld)", count > 1 ? "first " : "", (long long)first->damage.kinds[kind].first_offset);
+        buffer_printf(&text, " (%sat byte %lld)", count > 1 ? "first " : "",
+                      (long long)first->damage.kinds[kind].first_offset);
     document_warn(document, "%s; %s", buffer_text(&text), words.outcome);
     array_free(&text);
 }
@@ -40,10 +41,11 @@ static void warn_of_copies(struct document *document, const struct summary *summ
         array_for_each (total, &recording->totals)
             key[COUNT_OF(key) - 1] += total->self_ns;
         uint32_t id = pool_intern(&seen, key, sizeof key);
-        if (id == files.count) {
+        if (id >= files.count) {
             array_push(&files, recording->file);
         } else if (recording->span_count) {
-            document_warn(document, "%s looks like a copy of %s; both are counted", recording->file, files.items[id]);
+            document_warn(document, "%s looks like a copy of %s; both are counted", recording->file,
+                          files.items[id]);
             break;
         }
     }

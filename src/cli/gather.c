@@ -4,19 +4,22 @@
 #include "base/units.h"
 #include "cli/output.h"
 
-static bool read_trace(struct haul *haul, const struct format *format, struct stream *stream, struct error *err)
+static bool read_trace(struct haul *haul, const struct format *format, struct stream *stream,
+                       struct error *err)
 {
     struct trace trace;
     struct summary summary = {0};
     trace_init(&trace);
-    bool ok = format->read_trace(stream, &trace, err) && summarize(&trace, stream->path, format->name, &summary, err) &&
+    bool ok = format->read_trace(stream, &trace, err) &&
+              summarize(&trace, stream->path, format->name, &summary, err) &&
               summary_merge(&haul->summary, &summary, err);
     summary_free(&summary);
     trace_free(&trace);
     return ok;
 }
 
-static bool read_stream(struct haul *haul, const struct format *format, struct stream *stream, struct error *err)
+static bool read_stream(struct haul *haul, const struct format *format, struct stream *stream,
+                        struct error *err)
 {
     if (format->read_trace)
         return read_trace(haul, format, stream, err);
@@ -25,8 +28,8 @@ static bool read_stream(struct haul *haul, const struct format *format, struct s
     return ok;
 }
 
-static bool read_input(struct haul *haul, const char *path, const struct format *format, struct progress *progress,
-                       struct error *err)
+static bool read_input(struct haul *haul, const char *path, const struct format *format,
+                       struct progress *progress, struct error *err)
 {
     struct stream stream;
     bool ok = stream_open(&stream, path, STREAM_WINDOW_BYTES, progress, err);
@@ -59,8 +62,8 @@ static void read_inputs(struct haul *haul, const struct format *format, struct d
     }
     progress_clear(&progress);
     if (skipped_count)
-        document_warn(document, "skipped %s file%s: %s%s", format_count(skipped_count).text, plural(skipped_count),
-                      skipped_count > 1 ? "the first is " : "", first_skipped);
+        document_warn(document, "skipped %s file%s: %s%s", format_count(skipped_count).text,
+                      plural(skipped_count), skipped_count > 1 ? "the first is " : "", first_skipped);
 }
 
 bool gather(struct haul *haul, const text_list *paths, const char *format_name, struct document *document,

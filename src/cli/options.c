@@ -21,7 +21,8 @@ struct parser {
 static void add_target(struct parser *parser, const struct option_row *row, void *field)
 {
     bool has_value = row->type != OPTION_FLAG;
-    array_push(&parser->long_options, (struct option){row->name, has_value, NULL, FIRST_CODE + (int)parser->targets.count});
+    array_push(&parser->long_options,
+               (struct option){row->name, has_value, NULL, FIRST_CODE + (int)parser->targets.count});
     array_push(&parser->targets, (struct target){row, field});
     if (row->letter)
         buffer_printf(&parser->letters, "%c%s", row->letter, has_value ? ":" : "");
@@ -65,22 +66,29 @@ static bool store(const struct target *target, const char *value, struct arena *
     return true;
 }
 
-static bool refuse(const struct parser *parser, int code, const char *word, struct arena *arena, struct error *err)
+static bool refuse(const struct parser *parser, int code, const char *word, struct arena *arena,
+                   struct error *err)
 {
     const struct target *known = find_target(parser, optopt);
     if (known)
         return error_set(err, "--%s %s", known->row->name, code == ':' ? "needs a value" : "takes no value");
+    if (strlen(word) <= 2)
+        return error_set(err, "no option %s; see --help", word);
     const char *name = word + strspn(word, "-");
     struct spelling spelling = {.typed = arena_copy(arena, name, strcspn(name, "="))};
     array_for_each (target, &parser->targets)
         spelling_offer(&spelling, target->row->name);
-    return error_set(err, "no option %.*s; did you mean --%s?", (int)strcspn(word, "="), word, spelling.nearest);
+    return error_set(err, "no option %.*s; did you mean --%s?", (int)strcspn(word, "="), word,
+                     spelling.nearest);
 }
 
-static bool run_parser(const struct parser *parser, int argc, char **argv, struct command_line *line, struct error *err)
+static bool run_parser(const struct parser *parser, int argc, char **argv, struct command_line *line,
+                       struct error *err)
 {
     optind = 0;
-    for (int word = 1, code; (code = getopt_long(argc, argv, parser->letters.items, parser->long_options.items, NULL)) != -1; word = optind) {
+    for (int word = 1, code;
+         (code = getopt_long(argc, argv, parser->letters.items, parser->long_options.items, NULL)) != -1;
+         word = optind) {
         const struct target *target = find_target(parser, code);
         if (code == OPERAND)
             array_push(&line->operands, optarg);
@@ -94,8 +102,8 @@ static bool run_parser(const struct parser *parser, int argc, char **argv, struc
     return true;
 }
 
-bool options_parse(const struct option_group *groups, void *options, int argc, char **argv, struct command_line *line,
-                   struct error *err)
+bool options_parse(const struct option_group *groups, void *options, int argc, char **argv,
+                   struct command_line *line, struct error *err)
 {
     struct parser parser = {0};
     buffer_append_text(&parser.letters, "-:"); /* operands in order, and no messages from getopt */
@@ -116,7 +124,8 @@ bool options_parse(const struct option_group *groups, void *options, int argc, c
 static void write_row(const struct option_row *row, FILE *out)
 {
     int width = row->letter ? fprintf(out, "  -%c, ", row->letter) : fprintf(out, "      ");
-    width += fprintf(out, "--%s%s%s", row->name, row->value_name ? " " : "", row->value_name ? row->value_name : "");
+    width += fprintf(out, "--%s%s%s", row->name, row->value_name ? " " : "",
+                     row->value_name ? row->value_name : "");
     if (width + 2 > HELP_COLUMN) {
         fputc('\n', out);
         width = 0;

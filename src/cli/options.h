@@ -39,8 +39,8 @@ struct command_line {
 };
 
 /* `groups` ends with one that has no rows. `argv[0]` is the verb. */
-bool options_parse(const struct option_group *groups, void *options, int argc, char **argv, struct command_line *line,
-                   struct error *err);
+bool options_parse(const struct option_group *groups, void *options, int argc, char **argv,
+                   struct command_line *line, struct error *err);
 
 void options_write_help(const struct option_group *groups, FILE *out);
 

@@ -13,13 +13,15 @@ enum { PIPE_WIDTH = 100, LEAST_WIDTH = 30, MOST_LINES = 40, PROMPT_LINES = 2 };
 #define FIELD(name) offsetof(struct output_options, name)
 
 const struct option_row output_option_rows[] = {
-    {"format", 0, OPTION_TEXT, FIELD(format), "NAME", "text (the default), markdown, csv, json, or a layout named above"},
+    {"format", 0, OPTION_TEXT, FIELD(format), "NAME",
+     "text (the default), markdown, csv, json, or a layout named above"},
     {"output", 'o', OPTION_TEXT, FIELD(path), "FILE", "write here; the extension picks the format"},
     {"view", 0, OPTION_LIST, FIELD(views), "A,B", "the tables to print"},
     {"cols", 0, OPTION_LIST, FIELD(selection.columns), "A,B", "the columns, by name, with * and ?"},
     {"sort", 0, OPTION_LIST, FIELD(selection.sort), "A,B", "order rows by these columns; add :asc or :desc"},
     {"top", 0, OPTION_COUNT, FIELD(selection.top), "N", "print N rows of each table"},
-    {"filter", 0, OPTION_REPEATED, FIELD(selection.filters), "TEXT", "keep names that hold TEXT, or match it with * and ?"},
+    {"filter", 0, OPTION_REPEATED, FIELD(selection.filters), "TEXT",
+     "keep names that hold TEXT, or match it with * and ?"},
     {"all", 0, OPTION_FLAG, FIELD(shows_all), NULL, "leave no rows out"},
     {"full-names", 0, OPTION_FLAG, FIELD(keeps_full_names), NULL, "do not shorten names"},
     {"width", 0, OPTION_COUNT, FIELD(width), "N", "fit text to N columns (the terminal's, or 100 in a pipe)"},
@@ -35,7 +37,8 @@ static const struct output_format formats[] = {
     {"json", ".json", render_json, .is_for_people = false},
 };
 
-static bool format_by_name(const char *name, const char *layout, struct output_format *format, struct error *err)
+static bool format_by_name(const char *name, const char *layout, struct output_format *format,
+                           struct error *err)
 {
     *format = (struct output_format){layout, .is_for_people = true};
     struct spelling spelling = {.typed = name};
@@ -60,18 +63,22 @@ static bool format_by_extension(const char *path, struct output_format *format, 
         if (strcasecmp(dot, format->extension) == 0)
             return true;
     }
-    return error_set(err, "%s: no format has the extension %s; use .txt, .md, .csv or .json, or give --format", path, dot);
+    return error_set(
+        err, "%s: no format has the extension %s; use .txt, .md, .csv or .json, or give --format", path, dot);
 }
 
 static struct render_options measure_screen(const struct output_options *options, bool is_terminal)
 {
     struct render_options render = {.width = PIPE_WIDTH, .height = MOST_LINES};
     struct winsize size;
-    if (is_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && size.ws_row > PROMPT_LINES) {
+    if (is_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col &&
+        size.ws_row > PROMPT_LINES) {
         render.width = size.ws_col;
         render.height = (size_t)MIN(size.ws_row - PROMPT_LINES, MOST_LINES);
     }
-    render.width = options->keeps_full_names ? 0 : MAX(options->width ? (size_t)options->width : render.width, LEAST_WIDTH);
+    render.width = options->keeps_full_names
+                       ? 0
+                       : MAX(options->width ? (size_t)options->width : render.width, LEAST_WIDTH);
 
     const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
     bool is_color_usual = is_terminal && !(no_color && *no_color) && !(terminal && text_is(terminal, "dumb"));
@@ -79,7 +86,8 @@ static struct render_options measure_screen(const struct output_options *options
     return render;
 }
 
-bool output_open(struct output *output, const struct output_options *options, const char *layout, struct error *err)
+bool output_open(struct output *output, const struct output_options *options, const char *layout,
+                 struct error *err)
 {
     *output = (struct output){.path = options->path && !text_is(options->path, "-") ? options->path : NULL};
     output->file = memory_check(open_memstream(&output->bytes, &output->size));
@@ -88,8 +96,8 @@ bool output_open(struct output *output, const struct output_options *options, co
                            : format_by_extension(output->path, &output->format, err);
 }
 
-bool output_check_views(const struct output *output, const struct output_options *options, const char *const *known,
-                        struct error *err)
+bool output_check_views(const struct output *output, const struct output_options *options,
+                        const char *const *known, struct error *err)
 {
     if (output->format.takes_one_table && options->views.count > 1)
         return error_set(err, "%s holds one table, so it takes one --view", output->format.name);
@@ -99,7 +107,8 @@ bool output_check_views(const struct output *output, const struct output_options
         for (; *name && !text_is(*name, *view); name++)
             spelling_offer(&spelling, *name);
         if (!*name)
-            return error_set(err, "no view \"%s\" in %s; did you mean \"%s\"?", *view, output->format.name, spelling.nearest);
+            return error_set(err, "no view \"%s\" in %s; did you mean \"%s\"?", *view, output->format.name,
+                             spelling.nearest);
         for (const char **earlier = options->views.items; earlier < view; earlier++) {
             if (text_is(*earlier, *view))
                 return error_set(err, "--view has \"%s\" twice", *view);
@@ -137,7 +146,8 @@ bool output_commit(struct output *output, const struct document *document, struc
         failure = lap_file_replace(output->path, output->bytes, output->size);
     else if (fwrite(output->bytes, 1, output->size, stdout) != output->size || fflush(stdout) != 0)
         failure = errno;
-    return !failure || error_set(err, "%s: %s", output->path ? output->path : "standard output", strerror(failure));
+    return !failure ||
+           error_set(err, "%s: %s", output->path ? output->path : "standard output", strerror(failure));
 }
 
 void output_free(struct output *output)

@@ -38,12 +38,14 @@ struct output {
     size_t size;
 };
 
-/* Chooses the format, from the common ones and the verb's own `layout`. Free the output whatever the result. */
-bool output_open(struct output *output, const struct output_options *options, const char *layout, struct error *err);
+/* Chooses the format, from the common ones and the verb's own `layout`. Free the output whatever the result.
+ */
+bool output_open(struct output *output, const struct output_options *options, const char *layout,
+                 struct error *err);
 
 /* Checks that each view is among `known`, which ends with NULL, and that the format can hold them. */
-bool output_check_views(const struct output *output, const struct output_options *options, const char *const *known,
-                        struct error *err);
+bool output_check_views(const struct output *output, const struct output_options *options,
+                        const char *const *known, struct error *err);
 
 /* Applies the user's choice of rows and columns, and renders the document. */
 bool output_render(struct output *output, const struct output_options *options, struct document *document,

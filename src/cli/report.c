@@ -22,7 +22,8 @@ struct report_options {
 
 static const struct option_row input_rows[] = {
     {"layer", 0, OPTION_LIST, FIELD(layers), "A,B", "only these layers: device, host, python, ..."},
-    {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME", "chrome or entries, instead of judging by content"},
+    {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME",
+     "chrome or entries, instead of judging by content"},
     {0},
 };
 
@@ -96,7 +97,8 @@ static bool check_views(const struct report *report, struct error *err)
     if (report->view.is_for_people)
         array_push(&known, "overview");
     array_push(&known, NULL);
-    bool ok = output_check_views(&report->output, &report->options.output, is_xla(report) ? xla_views : known.items, err);
+    bool ok = output_check_views(&report->output, &report->options.output,
+                                 is_xla(report) ? xla_views : known.items, err);
     array_free(&known);
     return ok;
 }
@@ -151,8 +153,8 @@ static bool write_tables(struct report *report, struct error *err)
     return output_render(&report->output, &options->output, &report->document, err);
 }
 
-static bool write_metric_table(struct report *report, const struct entries *entries, struct xla_options defaults,
-                               struct error *err)
+static bool write_metric_table(struct report *report, const struct entries *entries,
+                               struct xla_options defaults, struct error *err)
 {
     const struct output_options *output = &report->options.output;
     struct xla_options xla = report->options.xla;
@@ -162,7 +164,9 @@ static bool write_metric_table(struct report *report, const struct entries *entr
     xla.show = output->views.count ? 0 : LAP_METRIC_SHOW_CATEGORIES | LAP_METRIC_SHOW_ENTRIES;
     xla.show |= output->shows_all ? LAP_METRIC_SHOW_ALL_ROWS : 0;
     array_for_each (view, &output->views)
-        xla.show |= text_is(*view, "ops") ? LAP_METRIC_SHOW_ENTRIES : text_is(*view, "categories") ? LAP_METRIC_SHOW_CATEGORIES : 0;
+        xla.show |= text_is(*view, "ops")          ? LAP_METRIC_SHOW_ENTRIES
+                    : text_is(*view, "categories") ? LAP_METRIC_SHOW_CATEGORIES
+                                                   : 0;
     return render_xla(entries, &xla, &output->selection, report->output.file, err);
 }
 
@@ -176,7 +180,8 @@ static bool write_xla_layers(struct report *report, struct error *err)
     if (__builtin_popcount(present) > 1 && !isnan(report->options.xla.total))
         return error_set(err, "--total fits one layer; choose it with --layer");
     if (present == 0)
-        return write_metric_table(report, &report->haul.entries, (struct xla_options){0, "nanoseconds", "ops", 0}, err);
+        return write_metric_table(report, &report->haul.entries,
+                                  (struct xla_options){0, "nanoseconds", "ops", 0}, err);
 
     bool ok = true;
     for (; ok && present; present &= present - 1) {
@@ -234,7 +239,9 @@ int report_main(int argc, char **argv)
         write_help(stdout);
     else if (ok)
         ok = run(&report, &line.operands, &err);
-    enum exit_status status = !ok ? output_error(&err) : report.haul.failure_count ? EXIT_BAD_INPUT : EXIT_DONE;
+    enum exit_status status = !ok                         ? output_error(&err)
+                              : report.haul.failure_count ? EXIT_BAD_INPUT
+                                                          : EXIT_DONE;
 
     document_free(&report.document);
     haul_free(&report.haul);

@@ -9,7 +9,8 @@ void document_say(struct document *document, enum tone tone, const char *format,
 {
     va_list arguments;
     va_start(arguments, format);
-    array_push(&document->blocks, (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, false});
+    array_push(&document->blocks,
+               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, false});
     va_end(arguments);
 }
 
@@ -17,7 +18,8 @@ void document_go_on(struct document *document, enum tone tone, const char *forma
 {
     va_list arguments;
     va_start(arguments, format);
-    array_push(&document->blocks, (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, true});
+    array_push(&document->blocks,
+               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, true});
     va_end(arguments);
 }
 

@@ -24,8 +24,10 @@ struct document {
 void document_add_table(struct document *document, struct table *table);
 
 /* A paragraph set apart from what is above, and one that follows on directly. */
-__attribute__((format(printf, 3, 4))) void document_say(struct document *document, enum tone tone, const char *format, ...);
-__attribute__((format(printf, 3, 4))) void document_go_on(struct document *document, enum tone tone, const char *format, ...);
+__attribute__((format(printf, 3, 4))) void document_say(struct document *document, enum tone tone,
+                                                        const char *format, ...);
+__attribute__((format(printf, 3, 4))) void document_go_on(struct document *document, enum tone tone,
+                                                          const char *format, ...);
 
 __attribute__((format(printf, 2, 3))) void document_warn(struct document *document, const char *format, ...);
 

@@ -41,10 +41,13 @@ static bool check_column(const struct document *document, const char *pattern, s
     array_for_each (block, &document->blocks) {
         if (block->table && find_column(block->table, pattern))
             return true;
-        for (size_t i = 0; block->table && i < block->table->column_count; i++)
+        for (size_t i = 0; block->table && i < block->table->column_count; i++) {
             spelling_offer(&spelling, block->table->columns[i].name);
+            spelling_offer(&spelling, block->table->columns[i].heading);
+        }
     }
-    return !spelling.nearest || error_set(err, "no column \"%s\"; did you mean \"%s\"?", pattern, spelling.nearest);
+    return !spelling.nearest ||
+           error_set(err, "no column \"%s\"; did you mean \"%s\"?", pattern, spelling.nearest);
 }
 
 static const char *sort_column(struct arena *arena, const char *key)
@@ -135,7 +138,8 @@ static void sort_rows(const struct selection *selection, struct arena *arena, st
             continue;
         const char *direction = strchr(*key, ':');
         bool is_amount = !column_is_text(column) && column->unit != UNIT_ID;
-        order.keys[order.count++] = (struct sort_key){*column, direction ? text_is(direction, ":desc") : is_amount};
+        order.keys[order.count++] =
+            (struct sort_key){*column, direction ? text_is(direction, ":desc") : is_amount};
         struct column *shown = &table->columns[column - table->columns];
         shown->flags &= ~(unsigned)COLUMN_DETAIL;
         shown->expendable = 0;

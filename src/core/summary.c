@@ -14,7 +14,8 @@ uint32_t summary_op(struct summary *summary, enum layer layer, const char *categ
 
     if (index == summary->ops.count) {
         const char *stored = pool_text(&summary->op_keys, index) + 1;
-        array_push(&summary->ops, (struct summary_op){layer, kind, .category = stored, .name = stored + category_size});
+        array_push(&summary->ops,
+                   (struct summary_op){layer, kind, .category = stored, .name = stored + category_size});
     } else if (summary->ops.items[index].kind != kind) {
         summary->ops.items[index].kind = KIND_OTHER;
     }

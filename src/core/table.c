@@ -97,9 +97,11 @@ const void *table_rest_row(struct arena *arena, const struct table *table)
     if (table->shown_count == table->row_count)
         return NULL;
     char *row = arena_alloc(arena, 1, table->row_size);
-    const char *label = arena_printf(arena, "... %s more", format_count(table->row_count - table->shown_count).text);
+    const char *label =
+        arena_printf(arena, "... %s more", format_count(table->row_count - table->shown_count).text);
     const struct column *labelled = NULL;
-    for (const struct column *column = table->columns; column < table->columns + table->column_count; column++) {
+    for (const struct column *column = table->columns; column < table->columns + table->column_count;
+         column++) {
         sum_hidden(table, column, row + column->offset);
         if (column_is_text(column) && (!labelled || column->flags & COLUMN_KEY))
             labelled = column;

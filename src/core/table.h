@@ -52,8 +52,10 @@ struct column {
     int expendable; /* on a narrow screen the highest goes first; 0 never does */
 };
 
-#define COLUMN(row_type, field, heading_, unit_, ...) \
-    {.name = #field, .heading = heading_, .unit = unit_, .offset = offsetof(row_type, field), __VA_ARGS__}
+#define COLUMN(row_type, field, heading_, unit_, ...)                                                        \
+    {                                                                                                        \
+        .name = #field, .heading = heading_, .unit = unit_, .offset = offsetof(row_type, field), __VA_ARGS__ \
+    }
 
 struct table {
     const char *name;  /* its key in JSON */

@@ -3,12 +3,9 @@
 const char *layer_name(enum layer layer)
 {
     static const char *const names[LAYER_COUNT] = {
-        [LAYER_DEVICE] = "device",
-        [LAYER_HOST] = "host",
-        [LAYER_PYTHON] = "python",
-        [LAYER_DEVICE_ANNOTATION] = "device_annotation",
-        [LAYER_DEVICE_SYNC] = "device_sync",
-        [LAYER_OVERHEAD] = "overhead",
+        [LAYER_DEVICE] = "device",           [LAYER_HOST] = "host",
+        [LAYER_PYTHON] = "python",           [LAYER_DEVICE_ANNOTATION] = "device_annotation",
+        [LAYER_DEVICE_SYNC] = "device_sync", [LAYER_OVERHEAD] = "overhead",
     };
     return names[layer];
 }

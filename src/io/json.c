@@ -25,8 +25,8 @@ static void note_quirk(struct json *json, enum json_quirk quirk, const char *at)
 
 static bool is_unicode_escape(const char *at)
 {
-    return at[0] == '\\' && at[1] == 'u' && isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3]) &&
-           isxdigit((unsigned char)at[4]) && isxdigit((unsigned char)at[5]);
+    return at[0] == '\\' && at[1] == 'u' && isxdigit((unsigned char)at[2]) &&
+           isxdigit((unsigned char)at[3]) && isxdigit((unsigned char)at[4]) && isxdigit((unsigned char)at[5]);
 }
 
 static inline const char *next_string_stop(const char *at)

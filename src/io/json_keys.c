@@ -46,8 +46,9 @@ int json_parse_key(struct json *json, struct json_keys *keys, struct json_gap **
         key = find_key(keys, text);
     }
 
-    /* A key with a quirk is parsed every time, so that each is counted. */
-    struct json_gap *found = text.form == JSON_PLAIN ? learn(keys, slice_between(start, json->at), key) : NULL;
+    /* A key with a quirk is parsed every time, so that each is counted. A gap at the end may be cut short. */
+    bool is_reliable = text.form == JSON_PLAIN && json->at < json->end;
+    struct json_gap *found = is_reliable ? learn(keys, slice_between(start, json->at), key) : NULL;
     if (found) {
         struct json_gap **successors = (*gap)->successors;
         for (size_t i = JSON_GAP_SUCCESSORS - 1; i > 0; i--)

@@ -49,7 +49,9 @@ static int digit_at(const struct decimal *number, int64_t index)
     size_t i = (size_t)index;
     if (index < 0 || i >= number->whole.size + number->fraction.size)
         return 0;
-    return (i < number->whole.size ? number->whole.bytes[i] : number->fraction.bytes[i - number->whole.size]) - '0';
+    return (i < number->whole.size ? number->whole.bytes[i]
+                                   : number->fraction.bytes[i - number->whole.size]) -
+           '0';
 }
 
 int64_t json_scale_number(struct slice text, int decimals)
@@ -62,7 +64,8 @@ int64_t json_scale_number(struct slice text, int decimals)
     int64_t needed = MIN(point, (int64_t)text.size + MAX_DIGITS + 1);
     int64_t value = 0;
     for (int64_t i = 0; i < needed; i++) {
-        if (__builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, digit_at(&number, i), &value))
+        if (__builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, digit_at(&number, i), &value))
             return JSON_HUGE_NUMBER;
     }
     if (value == JSON_HUGE_NUMBER)

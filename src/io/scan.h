@@ -76,7 +76,8 @@ static inline uint32_t scan_mask(uint64_t first, uint64_t second)
 
 static inline uint32_t scan_equal(const char *a, const char *b)
 {
-    return scan_mask(scan_zeros(scan_load(a) ^ scan_load(b)), scan_zeros(scan_load(a + 8) ^ scan_load(b + 8)));
+    return scan_mask(scan_zeros(scan_load(a) ^ scan_load(b)),
+                     scan_zeros(scan_load(a + 8) ^ scan_load(b + 8)));
 }
 
 static inline uint64_t scan_word_stops(uint64_t word)
@@ -92,7 +93,8 @@ static inline uint32_t scan_string_stops(const char *bytes)
 static inline uint32_t scan_indentation(const char *bytes)
 {
     uint64_t first = scan_load(bytes), second = scan_load(bytes + 8);
-    return scan_mask(scan_is(first, ' ') | scan_is(first, '\n'), scan_is(second, ' ') | scan_is(second, '\n'));
+    return scan_mask(scan_is(first, ' ') | scan_is(first, '\n'),
+                     scan_is(second, ' ') | scan_is(second, '\n'));
 }
 
 #endif

@@ -12,6 +12,7 @@ struct parse {
     const char *const *required;
     bool header_only;
     struct error *err;
+    struct csv_parser parser;
     bool failed;
     size_t line;
     size_t row_line;
@@ -25,11 +26,34 @@ static int never_space(unsigned char c)
     return 0;
 }
 
+static int is_space(unsigned char c)
+{
+    return c == ' ';
+}
+
+static const char *skip_to_word(const char *at)
+{
+    while (*at && strchr(" \t_-\xc2\xa0", *at))
+        at++;
+    return at;
+}
+
+/* "Short Text" is short_text. */
+static bool is_same_name(const char *a, const char *b)
+{
+    a = skip_to_word(a);
+    b = skip_to_word(b);
+    while (*a && strncasecmp(a, b, 1) == 0) {
+        a = skip_to_word(a + 1);
+        b = skip_to_word(b + 1);
+    }
+    return !*a && !*b;
+}
+
 static int find_name(const text_list *names, const char *name)
 {
     for (size_t i = 0; i < names->count; i++) {
-        struct slice cell = slice_trim(slice_of(names->items[i]));
-        if (cell.size == strlen(name) && strncasecmp(cell.bytes, name, cell.size) == 0)
+        if (is_same_name(names->items[i], name))
             return (int)i;
     }
     return SHEET_NO_COLUMN;
@@ -47,6 +71,9 @@ static bool is_header(const struct parse *parse)
 static void take_header(struct parse *parse)
 {
     struct sheet *sheet = parse->sheet;
+    /* In a file typed with a space after each separator, that space is not data. */
+    if (parse->cells.count > 1 && parse->cells.items[1][0] == ' ')
+        csv_set_space_func(&parse->parser, is_space);
     array_for_each (cell, &parse->cells) {
         struct slice name = slice_trim(slice_of(*cell));
         array_push(&sheet->header, arena_copy(&sheet->arena, name.bytes, name.size));
@@ -57,7 +84,8 @@ static bool take_row(struct parse *parse)
 {
     struct sheet *sheet = parse->sheet;
     if (parse->cells.count > sheet->header.count)
-        return error_set(parse->err, "line %zu has %zu fields, but the header has %zu; quote a field that holds \"%c\"",
+        return error_set(parse->err,
+                         "line %zu has %zu fields, but the header has %zu; quote a field that holds \"%c\"",
                          parse->row_line, parse->cells.count, sheet->header.count, sheet->delimiter);
     const char **cells = arena_new(&sheet->arena, const char *, sheet->header.count);
     for (size_t i = 0; i < sheet->header.count; i++)
@@ -102,11 +130,11 @@ static void on_row(int terminator, void *context)
 
 static bool parse_text(struct parse *parse, struct slice text)
 {
-    struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_delim(&parser, (unsigned char)parse->sheet->delimiter);
-    csv_set_space_func(&parser, never_space);
-    csv_set_blk_size(&parser, (size_t)MIB);
+    struct csv_parser *parser = &parse->parser;
+    csv_init(parser, CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(parser, (unsigned char)parse->sheet->delimiter);
+    csv_set_space_func(parser, never_space);
+    csv_set_blk_size(parser, (size_t)MIB);
 
     /* Line by line, since libcsv does not count them. */
     parse->row_line = 1;
@@ -114,15 +142,15 @@ static bool parse_text(struct parse *parse, struct slice text)
         const char *newline = memchr(text.bytes, '\n', text.size);
         size_t size = newline ? (size_t)(newline + 1 - text.bytes) : text.size;
         parse->line++;
-        if (csv_parse(&parser, text.bytes, size, on_cell, on_row, parse) != size)
+        if (csv_parse(parser, text.bytes, size, on_cell, on_row, parse) != size)
             memory_check(NULL);
         text = (struct slice){text.bytes + size, text.size - size};
     }
     /* Strictness only now: a stray quote inside a field is harmless, and an unclosed one is not. */
-    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-    if (!parse->failed && csv_fini(&parser, on_cell, on_row, parse) != 0)
+    csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
+    if (!parse->failed && csv_fini(parser, on_cell, on_row, parse) != 0)
         parse->failed = !error_set(parse->err, "line %zu: a quote is never closed", parse->row_line);
-    csv_free(&parser);
+    csv_free(parser);
     array_free(&parse->cells);
     return !parse->failed;
 }

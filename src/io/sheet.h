@@ -34,4 +34,7 @@ const char *sheet_cell(const struct sheet *sheet, size_t row, int column);
  * thousands separators are understood. A column that could be read both ways is refused. */
 double *sheet_numbers(struct sheet *sheet, int column, struct error *err);
 
+/* Removes a last row that is labelled "Total" or "Sum" and holds the sum of the `numbers` above it. */
+void sheet_drop_total_row(struct sheet *sheet, const double *numbers);
+
 void sheet_free(struct sheet *sheet);

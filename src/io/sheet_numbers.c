@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { MAX_NUMBER_BYTES = 400 };
+#define TOTAL_TOLERANCE 1e-6
 
 /* The length of the thousands separator at `at`, if three digits and no more follow it; otherwise 0. */
 static size_t separator_length(const char *at, char decimal_mark)
@@ -11,7 +12,8 @@ static size_t separator_length(const char *at, char decimal_mark)
     static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
     for (size_t i = 0; i < COUNT_OF(separators); i++) {
         size_t length = strlen(separators[i]);
-        if (*at != decimal_mark && text_starts_with(at, separators[i]) && strspn(at + length, "0123456789") == 3)
+        if (*at != decimal_mark && text_starts_with(at, separators[i]) &&
+            strspn(at + length, "0123456789") == 3)
             return length;
     }
     return 0;
@@ -50,15 +52,17 @@ static bool parse_number(const char *text, char decimal_mark, double *value)
 static size_t parse_column(const struct sheet *sheet, int column, char decimal_mark, double *values)
 {
     size_t row = 0;
-    while (row < sheet->rows.count && parse_number(sheet_cell(sheet, row, column), decimal_mark, &values[row]))
+    while (row < sheet->rows.count &&
+           parse_number(sheet_cell(sheet, row, column), decimal_mark, &values[row]))
         row++;
     return row;
 }
 
-static double *refuse(const struct sheet *sheet, size_t row, int column, const char *problem, struct error *err)
+static double *refuse(const struct sheet *sheet, size_t row, int column, const char *problem,
+                      struct error *err)
 {
-    error_format(err, "line %zu: %.40s \"%.60s\" %s", sheet->rows.items[row].line, sheet->header.items[column],
-                 sheet_cell(sheet, row, column), problem);
+    error_format(err, "line %zu: %.40s \"%.60s\" %s", sheet->rows.items[row].line,
+                 sheet->header.items[column], sheet_cell(sheet, row, column), problem);
     return NULL;
 }
 
@@ -85,4 +89,22 @@ double *sheet_numbers(struct sheet *sheet, int column, struct error *err)
                           err);
     }
     return is_comma_usual ? with_comma : with_point;
+}
+
+void sheet_drop_total_row(struct sheet *sheet, const double *numbers)
+{
+    if (sheet->rows.count < 3)
+        return;
+    size_t last = sheet->rows.count - 1;
+    double sum = 0;
+    for (size_t row = 0; row < last; row++)
+        sum += numbers[row];
+    bool is_labelled = false;
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        const char *cell = sheet_cell(sheet, last, (int)i);
+        is_labelled = is_labelled || text_matches("*total", cell) || text_matches("total:", cell) ||
+                      text_matches("sum", cell);
+    }
+    if (is_labelled && fabs(numbers[last] - sum) <= TOTAL_TOLERANCE * fabs(sum))
+        sheet->rows.count--;
 }

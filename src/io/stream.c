@@ -17,7 +17,8 @@ static bool read_utf16(struct stream *stream, char *bytes, size_t capacity, size
     size_t fresh = 0;
     if (raw->count < UTF16_CHUNK_BYTES) {
         array_reserve(raw, UTF16_CHUNK_BYTES);
-        if (!inflater_read(stream->inflater, raw->items + raw->count, UTF16_CHUNK_BYTES - raw->count, &fresh, err))
+        if (!inflater_read(stream->inflater, raw->items + raw->count, UTF16_CHUNK_BYTES - raw->count, &fresh,
+                           err))
             return false;
         raw->count += fresh;
     }
@@ -25,7 +26,8 @@ static bool read_utf16(struct stream *stream, char *bytes, size_t capacity, size
     char *in = raw->items;
     char *out = bytes;
     size_t room = capacity;
-    if (iconv(stream->from_utf16, &in, &raw->count, &out, &room) == (size_t)-1 && errno == EILSEQ && out == bytes) {
+    if (iconv(stream->from_utf16, &in, &raw->count, &out, &room) == (size_t)-1 && errno == EILSEQ &&
+        out == bytes) {
         out = stpcpy(out, LAP_REPLACEMENT_UTF8);
         in += 2;
         raw->count -= 2;
@@ -72,8 +74,9 @@ bool stream_fill(struct stream *stream, struct error *err)
     while (ok && !stream->is_last && stream->capacity - size >= LONGEST_CHARACTER_BYTES) {
         size_t count = 0;
         char *free_space = stream->window + size;
-        ok = stream->is_utf16 ? read_utf16(stream, free_space, stream->capacity - size, &count, err)
-                              : inflater_read(stream->inflater, free_space, stream->capacity - size, &count, err);
+        ok = stream->is_utf16
+                 ? read_utf16(stream, free_space, stream->capacity - size, &count, err)
+                 : inflater_read(stream->inflater, free_space, stream->capacity - size, &count, err);
         size += count;
         stream->is_last = count == 0;
     }

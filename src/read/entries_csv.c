@@ -18,6 +18,7 @@ static bool add_entries(struct sheet *sheet, struct entries *entries, struct err
     const double *metrics = sheet_numbers(sheet, sheet_column(sheet, "metric"), err);
     if (!metrics)
         return false;
+    sheet_drop_total_row(sheet, metrics);
     for (size_t row = 0; row < sheet->rows.count; row++) {
         if (!(fabs(metrics[row]) <= LAP_METRIC_MAX))
             return error_set(err, "line %zu: the metric is missing, or is not a number up to 1e100",
@@ -29,10 +30,11 @@ static bool add_entries(struct sheet *sheet, struct entries *entries, struct err
     int category = sheet_column(sheet, "category");
     short_text = short_text == SHEET_NO_COLUMN ? text : short_text;
     for (size_t row = 0; row < sheet->rows.count; row++)
-        array_push(&entries->list, (struct entry){arena_strdup(&entries->arena, sheet_cell(sheet, row, text)),
-                                                  arena_strdup(&entries->arena, sheet_cell(sheet, row, short_text)),
-                                                  arena_strdup(&entries->arena, sheet_cell(sheet, row, category)),
-                                                  metrics[row]});
+        array_push(&entries->list,
+                   (struct entry){arena_strdup(&entries->arena, sheet_cell(sheet, row, text)),
+                                  arena_strdup(&entries->arena, sheet_cell(sheet, row, short_text)),
+                                  arena_strdup(&entries->arena, sheet_cell(sheet, row, category)),
+                                  metrics[row]});
     return true;
 }
 

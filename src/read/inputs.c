@@ -32,7 +32,9 @@ static bool add_folder(struct inputs *inputs, const char *path, struct error *er
     const char *separator = slice_ends_with(slice_of(path), "/") ? "" : "/";
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        ok = ok && add_path(inputs, arena_printf(&inputs->arena, "%s%s%s", path, separator, entries[i]->d_name), true, err);
+        ok = ok &&
+             add_path(inputs, arena_printf(&inputs->arena, "%s%s%s", path, separator, entries[i]->d_name),
+                      true, err);
         free(entries[i]);
     }
     free((void *)entries);
@@ -61,7 +63,8 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *err)
     size_t before = inputs->files.count;
     if (!add_path(inputs, path, false, err))
         return false;
-    return inputs->files.count > before || error_set(err, "%s: the folder is empty, or was given already", path);
+    return inputs->files.count > before ||
+           error_set(err, "%s: the folder is empty, or was given already", path);
 }
 
 bool inputs_include(const struct inputs *inputs, const char *path)

@@ -35,7 +35,8 @@ static const char *list_parts(struct arena *arena, const struct parts *parts)
 {
     buffer text = {0};
     for (size_t i = 0; i < parts->count; i++)
-        buffer_printf(&text, "%s%s %s", i ? ", " : "", parts->items[i].label, format_duration(parts->items[i].ns).text);
+        buffer_printf(&text, "%s%s %s", i ? ", " : "", parts->items[i].label,
+                      format_duration(parts->items[i].ns).text);
     return cell_printable(arena, buffer_finish(&text, arena));
 }
 

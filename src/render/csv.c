@@ -29,7 +29,8 @@ static void write_row(FILE *out, const struct table *table, const void *row)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        struct value value = row ? column_value(column, row) : (struct value){VALUE_TEXT, .text = column->name};
+        struct value value =
+            row ? column_value(column, row) : (struct value){VALUE_TEXT, .text = column->name};
         if (i > 0)
             fputc(',', out);
         if (value.type == VALUE_TEXT && *value.text)

@@ -13,14 +13,15 @@ static bool is_elastic(const struct column *column)
     return column_is_text(column) || column->unit == UNIT_PARTS;
 }
 
-static struct grid_column fill_column(struct arena *arena, const struct table *table, const struct column *column,
-                                      const void *rest_row, size_t line_count)
+static struct grid_column fill_column(struct arena *arena, const struct table *table,
+                                      const struct column *column, const void *rest_row, size_t line_count)
 {
     struct grid_column filled = {column, .is_left_aligned = is_elastic(column) || column->unit == UNIT_BAR,
                                  .cells = arena_new(arena, const char *, line_count)};
     filled.cells[0] = cell_printable(arena, column->heading);
     for (size_t line = 1; line < line_count; line++)
-        filled.cells[line] = cell_for_people(arena, column, line <= table->shown_count ? table->rows[line - 1] : rest_row);
+        filled.cells[line] =
+            cell_for_people(arena, column, line <= table->shown_count ? table->rows[line - 1] : rest_row);
     for (size_t line = 0; line < line_count; line++)
         filled.width = MAX(filled.width, width_of(slice_of(filled.cells[line])));
     return filled;
@@ -45,7 +46,8 @@ static bool drop_column(struct grid *grid)
     if (grid->columns[worst].column->expendable == 0)
         return false;
     grid->column_count--;
-    memmove(&grid->columns[worst], &grid->columns[worst + 1], (grid->column_count - worst) * sizeof *grid->columns);
+    memmove(&grid->columns[worst], &grid->columns[worst + 1],
+            (grid->column_count - worst) * sizeof *grid->columns);
     return true;
 }
 
@@ -58,7 +60,8 @@ static const char *fit_parts(struct arena *arena, const struct column *column, c
         parts.count--;
     if (parts.count == 1) {
         size_t time_width = 1 + strlen(format_duration(parts.items[0].ns).text);
-        parts.items[0].label = width_elide(arena, cell_printable(arena, parts.items[0].label), width - MIN(time_width, width));
+        parts.items[0].label =
+            width_elide(arena, cell_printable(arena, parts.items[0].label), width - MIN(time_width, width));
     }
     return cell_for_people(arena, &alone, &parts);
 }
@@ -75,11 +78,13 @@ static void elide_cells(struct arena *arena, struct grid_column *column, size_t 
         const char *original = column->cells[line];
         const char *cut = width_elide(arena, original, column->width);
         uint32_t id = pool_intern_text(&shown, cut);
-        if (id == uses.count) {
+        if (id >= uses.count) {
             array_push(&uses, (struct use){original, 1});
         } else if (column->column->flags & COLUMN_KEY && !text_is(uses.items[id].original, original)) {
             const char *mark = arena_printf(arena, " ~%zu", ++uses.items[id].clashes);
-            cut = arena_printf(arena, "%s%s", width_elide(arena, original, column->width - MIN(strlen(mark), column->width)), mark);
+            cut = arena_printf(arena, "%s%s",
+                               width_elide(arena, original, column->width - MIN(strlen(mark), column->width)),
+                               mark);
         }
         column->cells[line] = cut;
     }

@@ -23,7 +23,8 @@ static void write_escaped(FILE *out, const char *text)
     }
 }
 
-static void write_paragraph(struct arena *arena, FILE *out, const char *text, const char *open, const char *close)
+static void write_paragraph(struct arena *arena, FILE *out, const char *text, const char *open,
+                            const char *close)
 {
     fputs(open, out);
     write_escaped(out, cell_printable(arena, text));

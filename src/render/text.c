@@ -69,7 +69,8 @@ static void write_line(const struct screen *screen, const struct grid *grid, siz
         owed_spaces += at->is_left_aligned ? 0 : padding;
         if (cell.size) {
             fprintf(screen->out, "%*s", (int)owed_spaces, "");
-            write_colored(screen, cell, at->column->unit == UNIT_BAR && !is_rest ? BAR_COLOR : color_of(tone));
+            write_colored(screen, cell,
+                          at->column->unit == UNIT_BAR && !is_rest ? BAR_COLOR : color_of(tone));
             owed_spaces = 0;
         }
         owed_spaces += (at->is_left_aligned ? padding : 0) + GRID_GAP;
@@ -99,7 +100,8 @@ static size_t write_blocks(const struct screen *screen, const struct document *d
             if (screen->out)
                 fputc('\n', screen->out);
         }
-        count += block->table ? write_table(screen, block->table) : write_paragraph(screen, block->text, block->tone);
+        count += block->table ? write_table(screen, block->table)
+                              : write_paragraph(screen, block->text, block->tone);
     }
     return count;
 }
@@ -111,7 +113,8 @@ static bool hide_row(struct document *document)
     array_for_each (block, &document->blocks) {
         struct table *table = block->table;
         if (table && table->fit_weight && table->shown_count > 1 && table->row_count > 2 &&
-            (!fullest || table->shown_count * (size_t)fullest->fit_weight >= fullest->shown_count * (size_t)table->fit_weight))
+            (!fullest || table->shown_count * (size_t)fullest->fit_weight >=
+                             fullest->shown_count * (size_t)table->fit_weight))
             fullest = table;
     }
     if (fullest)
@@ -127,7 +130,8 @@ static bool drop_table(struct document *document)
     array_for_each (block, &document->blocks) {
         if (block->table && block->table->fit_weight) {
             count++;
-            lightest = !lightest || block->table->fit_weight <= lightest->table->fit_weight ? block : lightest;
+            lightest =
+                !lightest || block->table->fit_weight <= lightest->table->fit_weight ? block : lightest;
         }
     }
     if (count < 2)

@@ -15,5 +15,5 @@ struct xla_options {
 };
 
 /* Of the selection, the filters and the top apply. What is filtered out counts as unaccounted for. */
-bool render_xla(const struct entries *entries, const struct xla_options *options, const struct selection *selection,
-                FILE *out, struct error *err);
+bool render_xla(const struct entries *entries, const struct xla_options *options,
+                const struct selection *selection, FILE *out, struct error *err);

@@ -71,7 +71,8 @@ int64_t histogram_value_at(const struct histogram *histogram, uint64_t rank)
         uint32_t middle = (low + high) / 2;
         uint64_t up_to_middle = 0;
         for (uint32_t i = 0; i < histogram->slot_count; i++)
-            up_to_middle += (histogram->slots[i] & BUCKET_MASK) <= middle ? histogram->slots[i] >> BUCKET_BITS : 0;
+            up_to_middle +=
+                (histogram->slots[i] & BUCKET_MASK) <= middle ? histogram->slots[i] >> BUCKET_BITS : 0;
         if (up_to_middle >= rank)
             high = middle;
         else

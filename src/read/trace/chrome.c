@@ -76,9 +76,11 @@ static enum place refuse(struct reader *reader)
 {
     long long offset = stream_offset(reader->stream, reader->json.at);
     if (reader->json.fault == JSON_FAULT_TOO_DEEP)
-        error_format(reader->err, "byte %lld: JSON is nested deeper than the limit of %d levels", offset, LIMIT_DEPTH);
+        error_format(reader->err, "byte %lld: JSON is nested deeper than the limit of %d levels", offset,
+                     LIMIT_DEPTH);
     else
-        error_format(reader->err, "byte %lld: a string is longer than the limit of %d MiB", offset, LIMIT_STRING_BYTES / MIB);
+        error_format(reader->err, "byte %lld: a string is longer than the limit of %d MiB", offset,
+                     LIMIT_STRING_BYTES / MIB);
     return FAILED;
 }
 
@@ -95,14 +97,15 @@ static enum place get_lost(struct reader *reader, const char *at)
     return LOST;
 }
 
-static inline enum place accept_event(struct reader *reader, const struct chrome_event *event, const char *next)
+static inline enum place accept_event(struct reader *reader, const struct chrome_event *event,
+                                      const char *next)
 {
     static const enum damage_kind damage_of[JSON_QUIRK_COUNT] = {
         [JSON_QUIRK_BAD_BYTES] = DAMAGE_BAD_BYTES,
         [JSON_QUIRK_BAD_ESCAPE] = DAMAGE_BAD_ESCAPE,
         [JSON_QUIRK_BARE_VALUE] = DAMAGE_BARE_VALUE,
     };
-    for (unsigned quirk = 0; reader->json.quirks >> quirk; quirk++) {
+    for (unsigned quirk = 0; reader->json.quirks && quirk < JSON_QUIRK_COUNT; quirk++) {
         if (reader->json.quirks & 1U << quirk)
             note(reader, damage_of[quirk], reader->json.first_quirk[quirk]);
     }
@@ -170,7 +173,8 @@ static enum place read_event(struct reader *reader)
         if (follower == ',' || follower == ']' || (json->at == json->end && stream->is_last))
             return accept_event(reader, &event, json->at + (follower == ','));
         /* A whole event with rubbish after it still counts. Without a thread, its name broke it off. */
-        if (json->at != json->end && (follower != '"' || event.pid.raw.bytes) && event.start_ns != JSON_NO_NUMBER) {
+        if (json->at != json->end && (follower != '"' || event.pid.raw.bytes) &&
+            event.start_ns != JSON_NO_NUMBER) {
             if (follower == '{' || follower == '}')
                 note(reader, DAMAGE_OUTSIDE_EVENTS, json->at);
             return accept_event(reader, &event, json->at);
@@ -197,7 +201,8 @@ static enum place read_member(struct reader *reader)
         if (is_events && json_take(json, '['))
             return enter_array(reader, json->at);
         /* A number at the window's end may go on in the next. */
-        if (chrome_header_read(json, key.raw, reader->trace) && (!json_ran_out(json) || reader->stream->is_last)) {
+        if (chrome_header_read(json, key.raw, reader->trace) &&
+            (!json_ran_out(json) || reader->stream->is_last)) {
             if (json->quirks)
                 note(reader, DAMAGE_OUTSIDE_EVENTS, reader->stream->next);
             reader->stream->next = json->at;

@@ -66,7 +66,7 @@ static bool parse_args(struct json_keys *keys, struct json *json, struct chrome_
 
 static inline bool parse_name(struct json *json, const struct chrome_mending *mending, struct json_text *name)
 {
-    if (!mending || mending->literal_name.bytes != json->at + 1)
+    if (!mending || json_peek(json) != '"' || mending->literal_name.bytes != json->at + 1)
         return json_read_text(json, name);
     *name = (struct json_text){mending->literal_name, JSON_LITERAL};
     json->at += name->raw.size + 2;

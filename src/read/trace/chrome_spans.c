@@ -36,11 +36,12 @@ static uint32_t intern(struct chrome_spans *spans, struct json_text text)
 }
 
 /* Makes `text` the recent one, and says whether that is a change. */
-static inline bool update_recent(struct chrome_spans *spans, struct chrome_recent *recent, struct json_text text,
-                                 const char *if_absent)
+static inline bool update_recent(struct chrome_spans *spans, struct chrome_recent *recent,
+                                 struct json_text text, const char *if_absent)
 {
     struct slice now = text.raw.bytes ? json_decode(text, &spans->scratch) : slice_of(if_absent);
-    if (recent->text.bytes && now.size == recent->text.size && memcmp(now.bytes, recent->text.bytes, now.size) == 0)
+    if (recent->text.bytes && now.size == recent->text.size &&
+        memcmp(now.bytes, recent->text.bytes, now.size) == 0)
         return false;
     recent->id = trace_intern(spans->trace, now);
     recent->text = (struct slice){trace_text(spans->trace, recent->id), now.size};
@@ -109,8 +110,8 @@ static bool is_possible_start(int64_t ns)
     return ns > -TRACE_MAX_START_NS && ns < TRACE_MAX_START_NS;
 }
 
-static bool add_span(struct chrome_spans *spans, const struct chrome_event *event, bool is_begin, int64_t offset,
-                     struct error *err)
+static bool add_span(struct chrome_spans *spans, const struct chrome_event *event, bool is_begin,
+                     int64_t offset, struct error *err)
 {
     struct trace *trace = spans->trace;
     const struct chrome_category *meaning = spans->meaning;
@@ -121,17 +122,21 @@ static bool add_span(struct chrome_spans *spans, const struct chrome_event *even
     op.name = trace_intern(trace, name);
     op.role = starts_step ? ROLE_ANNOTATION : op.role;
 
-    struct span span = {event->start_ns, is_begin ? UNFINISHED_NS : event->dur_ns, 0, trace_op(trace, op), NO_LINK};
-    if (event->args.correlation != JSON_NO_NUMBER && (meaning->layer == LAYER_DEVICE || op.role == ROLE_LAUNCH))
+    struct span span = {event->start_ns, is_begin ? UNFINISHED_NS : event->dur_ns, 0, trace_op(trace, op),
+                        NO_LINK};
+    if (event->args.correlation != JSON_NO_NUMBER &&
+        (meaning->layer == LAYER_DEVICE || op.role == ROLE_LAUNCH))
         span.link = trace_link(trace, event->args.correlation);
 
     /* A begin takes its span's place now, so that ties keep the order of the file. */
     uint32_t track = trace_track(trace, spans->thread, meaning->layer);
     if (is_begin)
-        array_push(&spans->marks, (struct chrome_mark){span.start_ns, offset, step_number, spans->thread, track,
-                                                       (uint32_t)trace->tracks.items[track].spans.count, starts_step});
+        array_push(&spans->marks,
+                   (struct chrome_mark){span.start_ns, offset, step_number, spans->thread, track,
+                                        (uint32_t)trace->tracks.items[track].spans.count, starts_step});
     else if (starts_step)
-        array_push(&trace->steps, (struct trace_step){spans->thread, step_number, span.start_ns, span.dur_ns});
+        array_push(&trace->steps,
+                   (struct trace_step){spans->thread, step_number, span.start_ns, span.dur_ns});
     if (!span_is_placed(&trace->tracks.items[track], &span))
         damage_note(&trace->damage, DAMAGE_UNREAD_CLOCK, offset);
     return trace_add_span(trace, track, span, err);
@@ -171,7 +176,8 @@ bool chrome_spans_add(struct chrome_spans *spans, const struct chrome_event *eve
         (phase == 'X' && (event->dur_ns < 0 || event->dur_ns > TRACE_MAX_DURATION_NS)))
         damage_note(&spans->trace->damage, DAMAGE_BAD_TIME, offset);
     else if (phase == 'E')
-        array_push(&spans->marks, (struct chrome_mark){event->start_ns, offset, .thread = spans->thread, .track = NO_TRACK});
+        array_push(&spans->marks,
+                   (struct chrome_mark){event->start_ns, offset, .thread = spans->thread, .track = NO_TRACK});
     else
         return add_span(spans, event, phase == 'B', offset, err);
     return true;
@@ -194,7 +200,8 @@ static void close_span(struct trace *trace, const struct chrome_mark *begin, int
     }
     trace->tracks.items[begin->track].spans.items[begin->span].dur_ns = dur_ns;
     if (begin->is_step)
-        array_push(&trace->steps, (struct trace_step){begin->thread, begin->step_number, begin->time_ns, dur_ns});
+        array_push(&trace->steps,
+                   (struct trace_step){begin->thread, begin->step_number, begin->time_ns, dur_ns});
 }
 
 static void pair_marks(struct chrome_spans *spans)
@@ -243,7 +250,8 @@ static void place_xla_devices(struct chrome_spans *spans)
         if (track->layer != LAYER_HOST || !strstr(process, "/device:"))
             continue;
         bool is_stream = text_starts_with(line, "Stream #");
-        bool is_core = !strstr(process, "/device:GPU") && (text_is(line, "XLA Ops") || text_is(line, "Sparse Core Ops"));
+        bool is_core =
+            !strstr(process, "/device:GPU") && (text_is(line, "XLA Ops") || text_is(line, "Sparse Core Ops"));
         track->layer = is_stream || is_core ? LAYER_DEVICE : LAYER_DEVICE_ANNOTATION;
         track->nests = !is_stream;
     }

@@ -1,0 +1,32 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TEST_PACKAGES REQUIRED IMPORTED_TARGET cmocka json-c)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source ${unit_tests})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE unit)
+  target_link_libraries(${name} PRIVATE laptime_core PkgConfig::TEST_PACKAGES)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# The scanner is all in its header, so one test covers both twins.
+add_executable(scan_portable_test unit/io/scan_test.c)
+target_compile_definitions(scan_portable_test PRIVATE LAPTIME_PORTABLE)
+target_include_directories(scan_portable_test PRIVATE unit)
+target_link_libraries(scan_portable_test PRIVATE laptime_core PkgConfig::TEST_PACKAGES)
+add_test(NAME scan_portable_test COMMAND scan_portable_test)
+
+# Files whose peers all have to be fetched are left to ./dev test real.
+file(GLOB program_tests CONFIGURE_DEPENDS cli/test_*.py real/test_*.py)
+foreach(source ${program_tests})
+  file(STRINGS ${source} is_fetched REGEX "^pytestmark = pytest.mark.fetched")
+  cmake_path(GET source STEM name)
+  if(NOT is_fetched)
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q ${source}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900
+      ENVIRONMENT "LAPTIME=$<TARGET_FILE:laptime>;LAPTIME_SANITIZE=${LAPTIME_SANITIZE}")
+  endif()
+endforeach()

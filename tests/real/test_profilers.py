@@ -1,0 +1,48 @@
+"""Fresh traces from real PyTorch, ONNX Runtime and JAX."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.fetched
+HERE = Path(__file__).parent
+
+
+def record(laptime, environment, script, *arguments):
+    return subprocess.check_output(
+        [environment / "bin/python", script, *arguments], cwd=laptime.folder, text=True
+    )
+
+
+def test_pytorch_agrees_with_key_averages(laptime, cache):
+    theirs = json.loads(record(laptime, cache / "conda", HERE / "record/pytorch.py"))
+    tables = laptime.report("trace.json")
+    ours = {row["name"]: row for row in tables["ops"] if row["layer"] == "host"}
+    assert 'load "train" split' in ours
+    assert {name: row["self_ns"] for name, row in ours.items()} == {name: theirs[name][1] for name in ours}
+    assert ours["aten::convolution"]["count"] == theirs["aten::convolution"][0] == len(tables["steps"]) == 6
+
+    screen = laptime.run("report", "trace.json").stdout
+    assert "1 idle thread" in screen
+    assert "threading.py" not in screen
+
+
+def test_the_example_can_be_recorded_again(laptime, cache, example):
+    record(laptime, cache / "conda", example.with_name("record_transformer.py"), "again.json.gz")
+    assert len(laptime.report("again.json.gz")["steps"]) == len(laptime.report(example)["steps"]) == 10
+
+
+def test_onnx_runtime(laptime, cache):
+    tables = laptime.report(record(laptime, cache / "conda", HERE / "record/onnx_runtime.py").strip())
+    assert {row["name"]: row["count"] for row in tables["op_types"]} == {"MatMul": 10, "Relu": 5}
+    assert [row["step"] for row in tables["steps"]] == [0, 1, 2, 3, 4]
+    assert tables["warnings"] == []
+
+
+def test_jax_log_folder(laptime, cache):
+    record(laptime, cache / "pypi", HERE / "record/jax_steps.py")
+    tables = laptime.report("logs")
+    assert [row["step"] for row in tables["steps"]] == [10, 11, 12, 13]
+    assert len(tables["inputs"]) == 1
