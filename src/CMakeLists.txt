@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET zlib libutf8proc)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET zlib libutf8proc json-c)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 

@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TEST_PACKAGES REQUIRED IMPORTED_TARGET cmocka json-c)
+pkg_check_modules(TEST_PACKAGES REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.c)

@@ -18,7 +18,8 @@ MAY_INCLUDE = {
     "read": ["io", "core"],
     "analysis": ["core"],
     "render": ["io", "core"],
-    "cli": ["read", "analysis", "render"],
+    "run": ["read", "analysis"],
+    "cli": ["run", "render"],
 }
 
 

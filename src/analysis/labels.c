@@ -71,15 +71,6 @@ struct census {
     }) tallies;
 };
 
-static bool matches_any(const char *const *patterns, size_t count, const char *word)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (text_matches(patterns[i], word))
-            return true;
-    }
-    return false;
-}
-
 static struct tally *tally_of(struct census *census, struct slice detail)
 {
     uint32_t id = pool_intern(&census->details, detail.bytes, detail.size);
@@ -87,7 +78,7 @@ static struct tally *tally_of(struct census *census, struct slice detail)
         const char *word = pool_text(&census->details, id);
         array_push(&census->tallies,
                    (struct tally){.is_dull = is_digit(word[0]) || detail.size < 3 ||
-                                             matches_any(dull_details, COUNT_OF(dull_details), word)});
+                                             text_matches_any(dull_details, COUNT_OF(dull_details), word)});
     }
     return &census->tallies.items[id];
 }
@@ -181,7 +172,7 @@ static void write_first_labels(struct arena *arena, struct kernel *kernels, size
 {
     for (struct kernel *kernel = kernels; kernel < kernels + count; kernel++) {
         write_label(arena, kernel);
-        if (!matches_any(generic_functions, COUNT_OF(generic_functions), kernel->name->label))
+        if (!text_matches_any(generic_functions, COUNT_OF(generic_functions), kernel->name->label))
             continue;
         struct census own = {0};
         take_census(&own, kernel, 1);

@@ -96,6 +96,15 @@ bool text_matches(const char *pattern, const char *text)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+bool text_matches_any(const char *const *patterns, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_matches(patterns[i], text))
+            return true;
+    }
+    return false;
+}
+
 bool text_matches_filter(const char *pattern, const char *text)
 {
     return strpbrk(pattern, "*?") ? text_matches(pattern, text) : strcasestr(text, pattern) != NULL;

@@ -89,7 +89,9 @@ void text_split(struct arena *arena, const char *text, char separator, text_list
 /* Whether all of `text` matches `pattern`, in any letter case. Only * and ? are special. */
 bool text_matches(const char *pattern, const char *text);
 
-/* The same, but a pattern with neither may match any part of `text`. */
+bool text_matches_any(const char *const *patterns, size_t count, const char *text);
+
+/* Like text_matches, but a pattern with neither may match any part of `text`. */
 bool text_matches_filter(const char *pattern, const char *text);
 
 /* Finds the known word that a mistyped one was meant to be. Offer each known word, then read `nearest`. */

@@ -3,6 +3,7 @@
 
 #include "internal/number.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NS_PER_MS INT64_C(1000000)
@@ -18,6 +19,28 @@ struct lap_number format_bytes(int64_t bytes);
 struct lap_number format_share(double share);
 
 struct lap_number format_count(uint64_t count);
+
+/* How many seconds a unit of time such as "ms", "µs" or "min" is; NaN for any other word. */
+double seconds_in(const char *unit);
+
+/* Reads a positive time such as "90", "1.5s" or "10min". Without a unit it is seconds. */
+bool parse_duration(const char *text, int64_t *ns);
+
+/* A power of 1,000 in which to show values of a base unit, so that several can share it. */
+struct scale {
+    double divisor;
+    char unit[48];
+};
+
+/* The scale in which `value`, in "s" or any other base unit, reads best. */
+struct scale scale_for(double value, const char *base_unit);
+
+/* At least three significant digits, unless `decimals` is not negative. */
+struct lap_number format_in_scale(double value, const struct scale *scale, int decimals, bool shows_sign);
+int decimals_for(double scaled_value);
+
+/* A fraction as "+35.3%". */
+struct lap_number format_change(double change);
 
 /* A monotonic clock. */
 int64_t now_ns(void);

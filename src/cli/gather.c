@@ -19,8 +19,10 @@ static bool read_trace(struct haul *haul, const struct format *format, struct st
 }
 
 static bool read_stream(struct haul *haul, const struct format *format, struct stream *stream,
-                        struct error *err)
+                        const struct input *input, struct error *err)
 {
+    if (format_has_results(format))
+        return format_read_results(format, stream, input->relative_path, &haul->results, err);
     if (format->read_trace)
         return read_trace(haul, format, stream, err);
     bool ok = format->read_entries(stream, &haul->entries, err);
@@ -28,16 +30,15 @@ static bool read_stream(struct haul *haul, const struct format *format, struct s
     return ok;
 }
 
-static bool read_input(struct haul *haul, const char *path, const struct format *format,
+static bool read_input(struct haul *haul, const struct input *input, const struct format *format,
                        struct progress *progress, struct error *err)
 {
     struct stream stream;
-    bool ok = stream_open(&stream, path, STREAM_WINDOW_BYTES, progress, err);
-    if (ok && !format)
-        format = format_detect(&stream, err);
-    ok = ok && format && read_stream(haul, format, &stream, err);
+    bool ok = format_open(&stream, input->path, &format, progress, err) &&
+              read_stream(haul, format, &stream, input, err);
     stream_close(&stream);
-    return ok || error_wrap(err, "%s", text_is(path, "-") ? "standard input" : path);
+    haul->read_count += ok;
+    return ok || error_wrap(err, "%s", text_is(input->path, "-") ? "standard input" : input->path);
 }
 
 static void read_inputs(struct haul *haul, const struct format *format, struct document *document)
@@ -49,8 +50,8 @@ static void read_inputs(struct haul *haul, const struct format *format, struct d
         struct error err;
         if (input->is_repeat) {
             document_warn(document, "%s was given more than once, and is read once", input->path);
-        } else if (!read_input(haul, input->path, format, &progress, &err)) {
-            input->is_skipped = input->is_from_folder && err.is_foreign;
+        } else if (!read_input(haul, input, format, &progress, &err)) {
+            input->is_skipped = input->relative_path && err.is_foreign;
             if (input->is_skipped && skipped_count++ == 0)
                 first_skipped = arena_strdup(&document->arena, err.message);
             if (!input->is_skipped) {
@@ -78,7 +79,7 @@ bool gather(struct haul *haul, const text_list *paths, const char *format_name, 
     }
     read_inputs(haul, format, document);
     summary_sort_recordings(&haul->summary);
-    if (haul->summary.recordings.count + haul->entries_file_count + haul->failure_count == 0)
+    if (haul->read_count + haul->failure_count == 0)
         return error_set(err, "%s: nothing to read; %s", paths->items[0], *array_last(&document->warnings));
     return true;
 }
@@ -87,5 +88,6 @@ void haul_free(struct haul *haul)
 {
     inputs_free(&haul->inputs);
     summary_free(&haul->summary);
+    results_free(&haul->results);
     entries_free(&haul->entries);
 }

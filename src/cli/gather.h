@@ -11,7 +11,9 @@ struct haul {
     struct inputs inputs;
     struct summary summary;
     struct entries entries;
+    struct results results;
     size_t entries_file_count;
+    size_t read_count;
     size_t failure_count;
 };
 

@@ -13,6 +13,7 @@ static const struct verb {
     int (*run)(int argc, char **argv);
 } verbs[] = {
     {"report", "where did the time go? Reads a profiler's trace", report_main},
+    {"compare", "did my change really make it slower? Reads or runs benchmarks", compare_main},
 };
 
 static void exit_without_memory(void)

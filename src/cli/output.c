@@ -91,7 +91,8 @@ bool output_open(struct output *output, const struct output_options *options, co
 {
     *output = (struct output){.path = options->path && !text_is(options->path, "-") ? options->path : NULL};
     output->file = memory_check(open_memstream(&output->bytes, &output->size));
-    output->render = measure_screen(options, !output->path && isatty(STDOUT_FILENO));
+    output->is_terminal = !output->path && isatty(STDOUT_FILENO);
+    output->render = measure_screen(options, output->is_terminal);
     return options->format ? format_by_name(options->format, layout, &output->format, err)
                            : format_by_extension(output->path, &output->format, err);
 }
@@ -99,6 +100,9 @@ bool output_open(struct output *output, const struct output_options *options, co
 bool output_check_views(const struct output *output, const struct output_options *options,
                         const char *const *known, struct error *err)
 {
+    if (!output->format.render && (options->selection.columns.count || options->selection.sort.count))
+        return error_set(err, "--format %s has a fixed layout, so --cols and --sort do not apply",
+                         output->format.name);
     if (output->format.takes_one_table && options->views.count > 1)
         return error_set(err, "%s holds one table, so it takes one --view", output->format.name);
     array_for_each (view, &options->views) {
@@ -157,8 +161,13 @@ void output_free(struct output *output)
     free(output->bytes);
 }
 
+void output_note(const char *text)
+{
+    print_message("", text);
+}
+
 enum exit_status output_error(const struct error *err)
 {
-    print_message("", err->message);
+    output_note(err->message);
     return EXIT_BAD_INPUT;
 }

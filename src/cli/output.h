@@ -5,7 +5,7 @@
 #include "core/selection.h"
 #include "render/render.h"
 
-enum exit_status { EXIT_DONE = 0, EXIT_GATE_FAILED = 1, EXIT_BAD_INPUT = 2 };
+enum exit_status { EXIT_DONE = 0, EXIT_GATE_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_SIGNAL_BASE = 128 };
 
 struct output_options {
     const char *format;
@@ -32,6 +32,7 @@ struct output_format {
 struct output {
     struct output_format format;
     struct render_options render;
+    bool is_terminal;
     const char *path; /* NULL for stdout */
     FILE *file;       /* results collect in memory, so a failure leaves nothing half-written */
     char *bytes;
@@ -55,6 +56,9 @@ bool output_render(struct output *output, const struct output_options *options, 
 bool output_commit(struct output *output, const struct document *document, struct error *err);
 
 void output_free(struct output *output);
+
+/* Prints "laptime: TEXT" on stderr. */
+void output_note(const char *text);
 
 /* Prints "laptime: MESSAGE" and returns EXIT_BAD_INPUT. */
 enum exit_status output_error(const struct error *err);

@@ -1,6 +1,7 @@
 /* laptime report: where the time went. */
 #include "analysis/metric_entries.h"
 #include "analysis/overview.h"
+#include "analysis/results_table.h"
 #include "analysis/warnings.h"
 #include "cli/gather.h"
 #include "cli/output.h"
@@ -23,7 +24,7 @@ struct report_options {
 static const struct option_row input_rows[] = {
     {"layer", 0, OPTION_LIST, FIELD(layers), "A,B", "only these layers: device, host, python, ..."},
     {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME",
-     "chrome or entries, instead of judging by content"},
+     "such as chrome or entries, instead of judging by content"},
     {0},
 };
 
@@ -53,7 +54,8 @@ static void write_help(FILE *out)
 {
     fputs("Usage: laptime report [OPTION]... FILE...\n"
           "Say where the time went.\n\n"
-          "FILE is a Chrome trace (PyTorch, ONNX Runtime, JAX, clang) or a CSV of entries; plain or gzip;\n"
+          "FILE is a Chrome trace (PyTorch, ONNX Runtime, JAX, clang), a CSV of entries, or benchmark\n"
+          "results (see laptime compare --help); plain or gzip; "
           "a folder of them; or - for standard input.\n\n"
           "Examples:\n"
           "  laptime report trace.json.gz                     the overview, on one screen\n"
@@ -65,6 +67,7 @@ static void write_help(FILE *out)
           out);
     for (const struct view *view = views; view->name; view++)
         fprintf(out, "  %-12s %s\n", view->name, view->help);
+    fputs("  benchmarks   each benchmark and metric of result files\n", out);
     options_write_help(groups, out);
 }
 
@@ -94,6 +97,7 @@ static bool check_views(const struct report *report, struct error *err)
     text_list known = {0};
     for (const struct view *view = views; view->name; view++)
         array_push(&known, view->name);
+    array_push(&known, "benchmarks");
     if (report->view.is_for_people)
         array_push(&known, "overview");
     array_push(&known, NULL);
@@ -111,15 +115,16 @@ static bool prepare(struct report *report, struct error *err)
     report->view = (struct view_options){.is_for_people = report->output.format.is_for_people,
                                          .shows_all = options->output.shows_all,
                                          .keeps_full_names = options->output.keeps_full_names};
-    if (is_xla(report) && (options->output.selection.columns.count || options->output.selection.sort.count))
-        return error_set(err, "--format xla has a fixed layout, so --cols and --sort do not apply");
     return parse_layers(&options->layers, &report->view.layers, err) && check_views(report, err);
 }
 
 static void add_view(struct report *report, const char *name)
 {
-    if (text_is(name, "overview"))
+    if (text_is(name, "overview") && report->haul.summary.recordings.count)
         overview_add(&report->document, &report->haul.summary, &report->view);
+    if (text_is(name, "benchmarks"))
+        results_table_add(&report->document, &report->haul.results,
+                          report->view.shows_all || !report->view.is_for_people);
     for (const struct view *view = views; view->name; view++) {
         if (text_is(name, view->name))
             view->add(&report->document, &report->haul.summary, &report->view);
@@ -128,6 +133,15 @@ static void add_view(struct report *report, const char *name)
 
 static void add_default_views(struct report *report)
 {
+    bool has_traces = report->haul.summary.recordings.count > 0,
+         has_results = report->haul.results.benchmarks.count > 0;
+    if (has_results && !(has_traces && report->output.format.takes_one_table))
+        add_view(report, "benchmarks");
+    else if (has_results)
+        document_warn(&report->document, "the inputs also hold benchmark results: see --view benchmarks");
+    if (!has_traces)
+        return;
+
     const struct selection *selection = &report->options.output.selection;
     bool has_choices = selection->columns.count || selection->sort.count || selection->filters.count ||
                        selection->top || !(report->view.layers & ((2U << LAST_WORK_LAYER) - 1));
@@ -173,6 +187,8 @@ static bool write_metric_table(struct report *report, const struct entries *entr
 /* Layers are unlike times, so each gets a report of its own. */
 static bool write_xla_layers(struct report *report, struct error *err)
 {
+    if (report->haul.results.file_count)
+        return error_set(err, "--format xla takes traces or entries, not benchmark results");
     unsigned present = 0;
     array_for_each (op, &report->haul.summary.ops)
         present |= op->layer <= LAST_WORK_LAYER || report->options.layers.count ? 1U << op->layer : 0;
@@ -197,8 +213,8 @@ static bool write_xla_layers(struct report *report, struct error *err)
 
 static bool write_entries(struct report *report, struct error *err)
 {
-    if (report->haul.summary.recordings.count)
-        return error_set(err, "traces and a CSV of entries cannot be added up");
+    if (report->haul.read_count > report->haul.entries_file_count)
+        return error_set(err, "a CSV of entries cannot be reported with other sorts of input");
     if (!is_xla(report) && report->output.format.render != render_text)
         return error_set(err, "a CSV of entries is reported with --format xla");
     double sum = 0;
@@ -216,7 +232,7 @@ static bool run(struct report *report, const text_list *paths, struct error *err
         return false;
     if (report->output.path && inputs_include(&haul->inputs, report->output.path))
         return error_set(err, "%s is an input, and is not overwritten", report->output.path);
-    if (haul->summary.recordings.count + haul->entries_file_count == 0)
+    if (haul->read_count == 0)
         return true;
 
     if (haul->failure_count)

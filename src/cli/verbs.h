@@ -2,3 +2,4 @@
 #pragma once
 
 int report_main(int argc, char **argv);
+int compare_main(int argc, char **argv);

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "core/table.h"
 
-enum tone { TONE_PLAIN, TONE_STRONG, TONE_QUIET };
-
 /* A table, or else a paragraph. */
 struct block {
     struct table *table;

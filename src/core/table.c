@@ -57,6 +57,10 @@ struct value column_value(const struct column *column, const void *row)
         return text_value(*(const char *const *)field);
     case UNIT_NAME:
         return text_value(((const struct name *)field)->whole);
+    case UNIT_STATUS:
+        return text_value(((const struct status *)field)->word);
+    case UNIT_FIGURE:
+        return real_value(((const struct figure *)field)->value);
     case UNIT_ID:
     case UNIT_COUNT:
     case UNIT_NS:
@@ -88,7 +92,8 @@ static void sum_hidden(const struct table *table, const struct column *column, v
     }
     if (column->unit == UNIT_ID || column->unit == UNIT_COUNT || column->unit == UNIT_NS)
         *(int64_t *)field = integer;
-    if (column->unit == UNIT_SHARE || column->unit == UNIT_REAL || column->unit == UNIT_BAR)
+    if (column->unit == UNIT_SHARE || column->unit == UNIT_REAL || column->unit == UNIT_BAR ||
+        column->unit == UNIT_FIGURE)
         *(double *)field = real;
 }
 

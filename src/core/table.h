@@ -9,21 +9,36 @@
 
 /* Each unit fixes the type of the field, and the value that means "none". */
 enum unit {
-    UNIT_TEXT,  /* const char *; NULL */
-    UNIT_NAME,  /* struct name */
-    UNIT_ID,    /* int64_t; NO_VALUE */
-    UNIT_COUNT, /* int64_t; NO_VALUE */
-    UNIT_NS,    /* int64_t; NO_VALUE */
-    UNIT_SHARE, /* double, a fraction of 1; NaN */
-    UNIT_REAL,  /* double; NaN */
-    UNIT_BAR,   /* double, drawn as a length; for people only */
-    UNIT_PARTS, /* struct parts; for people only */
+    UNIT_TEXT,   /* const char *; NULL */
+    UNIT_NAME,   /* struct name */
+    UNIT_ID,     /* int64_t; NO_VALUE */
+    UNIT_COUNT,  /* int64_t; NO_VALUE */
+    UNIT_NS,     /* int64_t; NO_VALUE */
+    UNIT_SHARE,  /* double, a fraction of 1; NaN */
+    UNIT_REAL,   /* double; NaN */
+    UNIT_FIGURE, /* struct figure */
+    UNIT_STATUS, /* struct status */
+    UNIT_BAR,    /* double, drawn as a length; for people only */
+    UNIT_PARTS,  /* struct parts; for people only */
 };
 
 /* Programs get the whole name, and people the label where there is one. */
 struct name {
     const char *whole;
     const char *label;
+};
+
+/* A number whose unit varies from row to row. Programs get the value, NaN for none, and people the label. */
+struct figure {
+    double value;
+    const char *label;
+};
+
+enum tone { TONE_PLAIN, TONE_STRONG, TONE_QUIET, TONE_GOOD, TONE_BAD, TONE_DOUBTFUL };
+
+struct status {
+    const char *word;
+    enum tone tone;
 };
 
 /* The largest parts of a row's time. A renderer shows as many as fit. */
@@ -37,10 +52,11 @@ struct parts {
 };
 
 enum column_flag {
-    COLUMN_KEY = 1,     /* names the row: --filter reads it */
-    COLUMN_DETAIL = 2,  /* people see it only if they ask */
-    COLUMN_ADDS = 4,    /* the row that stands for hidden rows holds their sum */
-    COLUMN_RUNNING = 8, /* that row holds the last of them */
+    COLUMN_KEY = 1,         /* names the row: --filter reads it */
+    COLUMN_DETAIL = 2,      /* people see it only if they ask */
+    COLUMN_ADDS = 4,        /* the row that stands for hidden rows holds their sum */
+    COLUMN_RUNNING = 8,     /* that row holds the last of them */
+    COLUMN_FOR_PEOPLE = 16, /* programs do not get it */
 };
 
 struct column {
@@ -66,6 +82,7 @@ struct table {
     const void **rows;
     size_t row_count;
     size_t shown_count; /* the rest are hidden, and people get one row that stands for them */
+    const char *fold;   /* where the format can, the table is folded away behind these words */
     int fit_weight;     /* above 0 if rows may be hidden to fit a screen; its claim on the lines */
 };
 
@@ -100,10 +117,10 @@ static inline const void *column_field(const struct column *column, const void *
 
 static inline bool column_is_for_people(const struct column *column)
 {
-    return column->unit == UNIT_BAR || column->unit == UNIT_PARTS;
+    return column->unit == UNIT_BAR || column->unit == UNIT_PARTS || column->flags & COLUMN_FOR_PEOPLE;
 }
 
 static inline bool column_is_text(const struct column *column)
 {
-    return column->unit == UNIT_TEXT || column->unit == UNIT_NAME;
+    return column->unit == UNIT_TEXT || column->unit == UNIT_NAME || column->unit == UNIT_STATUS;
 }

@@ -16,6 +16,7 @@ struct parse {
     bool failed;
     size_t line;
     size_t row_line;
+    size_t part;
     size_t cell_count;
     text_list cells; /* of the row being read */
 };
@@ -80,6 +81,16 @@ static void take_header(struct parse *parse)
     }
 }
 
+static bool repeat_header(struct parse *parse)
+{
+    const text_list *header = &parse->sheet->header;
+    bool is_same = parse->cells.count == header->count;
+    for (size_t i = 0; is_same && i < header->count; i++)
+        is_same = is_same_name(parse->cells.items[i], header->items[i]);
+    parse->part++;
+    return is_same || error_set(parse->err, "line %zu is a second header, unlike the first", parse->row_line);
+}
+
 static bool take_row(struct parse *parse)
 {
     struct sheet *sheet = parse->sheet;
@@ -90,7 +101,7 @@ static bool take_row(struct parse *parse)
     const char **cells = arena_new(&sheet->arena, const char *, sheet->header.count);
     for (size_t i = 0; i < sheet->header.count; i++)
         cells[i] = i < parse->cells.count ? parse->cells.items[i] : "";
-    array_push(&sheet->rows, (struct sheet_row){parse->row_line, cells});
+    array_push(&sheet->rows, (struct sheet_row){parse->row_line, parse->part, cells});
     parse->cell_count += sheet->header.count - parse->cells.count;
     return true;
 }
@@ -116,11 +127,12 @@ static void on_row(int terminator, void *context)
     while (parse->cells.count > 0 && slice_trim(slice_of(*array_last(&parse->cells))).size == 0)
         parse->cells.count--;
 
-    /* Files that were appended to one another repeat the header. */
     bool has_header = parse->sheet->header.count > 0;
     if (is_header(parse)) {
         if (!has_header)
             take_header(parse);
+        else if (!parse->failed)
+            parse->failed = !repeat_header(parse);
     } else if (has_header && parse->cells.count > 0 && !parse->failed && !parse->header_only) {
         parse->failed = !take_row(parse);
     }

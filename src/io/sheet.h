@@ -7,6 +7,7 @@
 
 struct sheet_row {
     size_t line;
+    size_t part;        /* how often the header was repeated above it, as when files are appended */
     const char **cells; /* as many as the header has; spaces are kept */
 };
 

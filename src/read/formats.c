@@ -1,10 +1,24 @@
 #include "read/formats.h"
 
 #include "read/entries_csv.h"
+#include "read/results/readers.h"
 #include "read/trace/chrome.h"
 
 static const struct format formats[] = {
     {"chrome", chrome_sniff, .read_trace = chrome_read},
+    {"nvbench", nvbench_sniff, .read_document = nvbench_read},
+    {"pytest-benchmark", pytest_benchmark_sniff, .read_document = pytest_benchmark_read},
+    {"google-benchmark", gbench_sniff, .read_document = gbench_read},
+    {"hyperfine", hyperfine_sniff, .read_document = hyperfine_read},
+    {"jmh", jmh_sniff, .read_document = jmh_read},
+    {"llama-bench", llama_bench_sniff, .read_document = llama_bench_read},
+    {"trtexec", trtexec_sniff, .read_document = trtexec_read},
+    {"vllm", vllm_sniff, .read_document = vllm_read},
+    {"mlperf", mlperf_sniff, .read_text = mlperf_read},
+    {"perf_analyzer", perf_analyzer_sniff, .read_text = perf_analyzer_read},
+    {"csv", plain_csv_sniff, .read_text = plain_csv_read},
+    {"go", go_sniff, .read_text = go_read},
+    {"criterion", criterion_sniff, .read_text = criterion_read},
     {"entries", entries_csv_sniff, .read_entries = entries_csv_read},
 };
 
@@ -52,7 +66,7 @@ static bool is_readable(const struct stream *stream, struct error *err)
     return true;
 }
 
-const struct format *format_detect(const struct stream *stream, struct error *err)
+static const struct format *detect(const struct stream *stream, struct error *err)
 {
     if (!is_readable(stream, err))
         return NULL;
@@ -67,4 +81,41 @@ const struct format *format_detect(const struct stream *stream, struct error *er
     if (!possible)
         (void)error_foreign(err, "not in a format that laptime reads (--help lists them)");
     return possible;
+}
+
+bool format_open(struct stream *stream, const char *path, const struct format **format,
+                 struct progress *progress, struct error *err)
+{
+    if (!stream_open(stream, path, STREAM_WINDOW_BYTES, progress, err))
+        return false;
+    *format = *format ? *format : detect(stream, err);
+    return *format != NULL;
+}
+
+struct document_reading {
+    const struct format *format;
+    struct source source;
+    struct results *results;
+};
+
+static bool read_document(void *context, json_object *document, size_t index, struct error *err)
+{
+    struct document_reading *reading = context;
+    reading->source.document_index = index;
+    results_begin_numbered_run(reading->results, index);
+    return reading->format->read_document(document, &reading->source, reading->results, err);
+}
+
+bool format_read_results(const struct format *format, struct stream *stream, const char *relative_path,
+                         struct results *results, struct error *err)
+{
+    if (!stream_fill_all(stream, err))
+        return false;
+    struct document_reading reading = {format, {stream->path, relative_path}, results};
+    results_begin_file(results, relative_path != NULL);
+    size_t before = results->mention_count;
+    bool ok = format->read_text ? format->read_text(stream_window(stream), &reading.source, results, err)
+                                : json_tree_each(stream_window(stream), read_document, &reading, err);
+    return ok && (results->mention_count > before ||
+                  error_set(err, "it holds no benchmarks (read as %s)", format->name));
 }

@@ -2,21 +2,49 @@
 #pragma once
 
 #include "core/entries.h"
+#include "core/results.h"
 #include "core/trace.h"
 #include "io/stream.h"
 
+struct json_object;
+
 enum likeness { UNLIKE, POSSIBLE, CERTAIN };
 
-/* A format has one of the read functions. Each consumes the stream from its first window. */
+/* Where benchmark results come from. */
+struct source {
+    const char *path;
+    const char *relative_path; /* within the folder that was given; NULL for a file that was named itself */
+    size_t document_index;
+};
+
+typedef enum likeness format_sniffer(struct slice head);
+typedef bool document_reader(struct json_object *document, const struct source *source,
+                             struct results *results, struct error *err);
+typedef bool text_reader(struct slice text, const struct source *source, struct results *results,
+                         struct error *err);
+
+/* A format has one of the read functions. Those that take a stream consume it from its first window. */
 struct format {
     const char *name;
-    enum likeness (*sniff)(struct slice head);
+    format_sniffer *sniff;
     bool (*read_trace)(struct stream *stream, struct trace *trace, struct error *err);
     bool (*read_entries)(struct stream *stream, struct entries *entries, struct error *err);
+    document_reader *read_document;
+    text_reader *read_text;
 };
+
+static inline bool format_has_results(const struct format *format)
+{
+    return format->read_document || format->read_text;
+}
+
+/* Opens `path` and recognises it, unless `*format` is set already. Close the stream whatever the result. */
+bool format_open(struct stream *stream, const char *path, const struct format **format,
+                 struct progress *progress, struct error *err);
+
+/* Adds the stream's results as one more file. `relative_path` is as in struct source. */
+bool format_read_results(const struct format *format, struct stream *stream, const char *relative_path,
+                         struct results *results, struct error *err);
 
 /* For --input-format. NULL on error. */
 const struct format *format_named(const char *name, struct error *err);
-
-/* The format of a freshly opened stream. NULL, with a foreign error, if there is none. */
-const struct format *format_detect(const struct stream *stream, struct error *err);

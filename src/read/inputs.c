@@ -18,39 +18,43 @@ static bool is_new(struct inputs *inputs, struct file_identity identity)
 
 static int is_visible(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.';
+    /* NVBench keeps sample files in such folders, and its JSON leads to them. */
+    return entry->d_name[0] != '.' && !slice_ends_with(slice_of(entry->d_name), ".json-bin") &&
+           !slice_ends_with(slice_of(entry->d_name), ".json-freqs-bin");
 }
 
-static bool add_path(struct inputs *inputs, const char *path, bool is_from_folder, struct error *err);
+/* `root_length` is the length of the folder that the user gave, or 0 outside any. */
+static bool add_path(struct inputs *inputs, const char *path, size_t root_length, struct error *err);
 
-static bool add_folder(struct inputs *inputs, const char *path, struct error *err)
+static bool add_folder(struct inputs *inputs, const char *path, size_t root_length, struct error *err)
 {
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, alphasort);
+    int count = scandir(path, &entries, is_visible, versionsort);
     if (count < 0)
         return error_set(err, "%s: %s", path, strerror(errno));
     const char *separator = slice_ends_with(slice_of(path), "/") ? "" : "/";
+    root_length = root_length ? root_length : strlen(path) + strlen(separator);
     bool ok = true;
     for (int i = 0; i < count; i++) {
         ok = ok &&
              add_path(inputs, arena_printf(&inputs->arena, "%s%s%s", path, separator, entries[i]->d_name),
-                      true, err);
+                      root_length, err);
         free(entries[i]);
     }
     free((void *)entries);
     return ok;
 }
 
-static bool add_path(struct inputs *inputs, const char *path, bool is_from_folder, struct error *err)
+static bool add_path(struct inputs *inputs, const char *path, size_t root_length, struct error *err)
 {
-    struct input input = {.path = path, .is_from_folder = is_from_folder};
+    struct input input = {.path = path, .relative_path = root_length ? path + root_length : NULL};
     struct stat status;
     if ((text_is(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0) {
         input.identity = identity_of(&status);
         /* Links can lead back to a folder, and opening a stray pipe would hang. */
         if (S_ISDIR(status.st_mode))
-            return !is_new(inputs, input.identity) || add_folder(inputs, path, err);
-        if (is_from_folder && !S_ISREG(status.st_mode))
+            return !is_new(inputs, input.identity) || add_folder(inputs, path, root_length, err);
+        if (root_length && !S_ISREG(status.st_mode))
             return true;
         input.is_repeat = !is_new(inputs, input.identity);
     }
@@ -61,7 +65,7 @@ static bool add_path(struct inputs *inputs, const char *path, bool is_from_folde
 bool inputs_add(struct inputs *inputs, const char *path, struct error *err)
 {
     size_t before = inputs->files.count;
-    if (!add_path(inputs, path, false, err))
+    if (!add_path(inputs, path, 0, err))
         return false;
     return inputs->files.count > before ||
            error_set(err, "%s: the folder is empty, or was given already", path);

@@ -13,7 +13,7 @@ struct file_identity {
 struct input {
     const char *path;
     struct file_identity identity; /* zero if the path does not exist */
-    bool is_from_folder;           /* so it may turn out to be something else, and be skipped */
+    const char *relative_path;     /* within a folder that was given, or NULL. Such a file may be skipped */
     bool is_repeat;                /* the same file as an earlier input */
     bool is_skipped;
 };

@@ -20,6 +20,16 @@ const char *cell_printable(struct arena *arena, const char *text)
     return text;
 }
 
+const char *cell_color(enum tone tone)
+{
+    static const char *const colors[] = {[TONE_STRONG] = "\x1b[1m",
+                                         [TONE_QUIET] = "\x1b[2m",
+                                         [TONE_GOOD] = "\x1b[32m",
+                                         [TONE_BAD] = "\x1b[31m",
+                                         [TONE_DOUBTFUL] = "\x1b[33m"};
+    return colors[tone];
+}
+
 static const char *bar(struct arena *arena, double share)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -46,6 +56,11 @@ const char *cell_for_people(struct arena *arena, const struct column *column, co
     if (value.type == VALUE_NONE && column->unit != UNIT_PARTS)
         return "";
     switch (column->unit) {
+    case UNIT_FIGURE: {
+        const struct figure *figure = column_field(column, row);
+        return figure->label ? cell_printable(arena, figure->label) : arena_printf(arena, "%.4g", value.real);
+    }
+    case UNIT_STATUS:
     case UNIT_TEXT:
         return cell_printable(arena, value.text);
     case UNIT_NAME: {

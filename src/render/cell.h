@@ -14,4 +14,8 @@ const char *cell_for_people(struct arena *arena, const struct column *column, co
 /* Writes an integer or a real number so that it reads back exactly. */
 void cell_write_number(FILE *out, struct value value);
 
+/* The escape sequence for a tone, or NULL for plain text. */
+const char *cell_color(enum tone tone);
+#define COLOR_RESET "\x1b[0m"
+
 const char *cell_printable(struct arena *arena, const char *text);

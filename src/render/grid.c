@@ -115,11 +115,18 @@ static void fit_width(struct arena *arena, const struct table *table, struct gri
 struct grid grid_lay_out(struct arena *arena, const struct table *table, size_t width)
 {
     const void *rest_row = table_rest_row(arena, table);
-    struct grid grid = {arena_new(arena, struct grid_column, table->column_count), table->column_count,
+    struct grid grid = {table, arena_new(arena, struct grid_column, table->column_count), table->column_count,
                         1 + table->shown_count + (rest_row != NULL), rest_row != NULL};
     for (size_t i = 0; i < table->column_count; i++)
         grid.columns[i] = fill_column(arena, table, &table->columns[i], rest_row, grid.line_count);
     if (width)
         fit_width(arena, table, &grid, width);
     return grid;
+}
+
+enum tone grid_tone(const struct grid *grid, const struct grid_column *column, size_t line)
+{
+    if (column->column->unit != UNIT_STATUS || line == 0 || line > grid->table->shown_count)
+        return TONE_PLAIN;
+    return ((const struct status *)column_field(column->column, grid->table->rows[line - 1]))->tone;
 }

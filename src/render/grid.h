@@ -13,11 +13,15 @@ struct grid_column {
 };
 
 struct grid {
+    const struct table *table;
     struct grid_column *columns;
     size_t column_count;
     size_t line_count; /* with the heading, and the row that stands for hidden ones */
     bool has_rest_row;
 };
+
+/* The tone of a cell's own, which only a status has. */
+enum tone grid_tone(const struct grid *grid, const struct grid_column *column, size_t line);
 
 /* A `width` of 0 is no limit. */
 struct grid grid_lay_out(struct arena *arena, const struct table *table, size_t width);

@@ -34,15 +34,19 @@ static void write_paragraph(struct arena *arena, FILE *out, const char *text, co
 static void write_row(FILE *out, const struct grid *grid, size_t line)
 {
     for (size_t i = 0; i < grid->column_count; i++) {
-        fputs("| ", out);
+        enum tone tone = grid_tone(grid, &grid->columns[i], line);
+        const char *emphasis = tone == TONE_GOOD || tone == TONE_BAD ? "**" : "";
+        fprintf(out, "| %s", emphasis);
         write_escaped(out, grid->columns[i].cells[line]);
-        fputc(' ', out);
+        fprintf(out, "%s ", emphasis);
     }
     fputs("|\n", out);
 }
 
 static void write_table(struct arena *arena, FILE *out, const struct table *table)
 {
+    if (table->fold)
+        write_paragraph(arena, out, table->fold, "<details><summary>", "</summary>\n");
     if (table->title)
         write_paragraph(arena, out, table->title, "### ", "\n");
     struct grid grid = grid_lay_out(arena, table, 0);
@@ -52,6 +56,8 @@ static void write_table(struct arena *arena, FILE *out, const struct table *tabl
     fputs("|\n", out);
     for (size_t line = 1; line < grid.line_count; line++)
         write_row(out, &grid, line);
+    if (table->fold)
+        fputs("\n</details>\n", out);
 }
 
 void render_markdown(struct document *document, const struct render_options *options, FILE *out)
@@ -65,8 +71,8 @@ void render_markdown(struct document *document, const struct render_options *opt
             write_table(&document->arena, out, block->table);
         else
             write_paragraph(&document->arena, out, block->text, emphasis, emphasis);
+        /* The page is read away from the log that has stderr. */
+        for (size_t i = 0; block == document->blocks.items && i < document->warnings.count; i++)
+            write_paragraph(&document->arena, out, document->warnings.items[i], "\n> **Warning:** ", "");
     }
-    /* The page is read away from the log that has stderr. */
-    array_for_each (warning, &document->warnings)
-        write_paragraph(&document->arena, out, *warning, "\n> **Warning:** ", "");
 }

@@ -4,7 +4,6 @@
 #include "render/render.h"
 #include "render/width.h"
 
-#define RESET "\x1b[0m"
 #define BAR_COLOR "\x1b[36m"
 
 enum { HANGING_INDENT = 2 };
@@ -15,18 +14,12 @@ struct screen {
     FILE *out; /* NULL to count lines only */
 };
 
-static const char *color_of(enum tone tone)
-{
-    static const char *const colors[] = {[TONE_STRONG] = "\x1b[1m", [TONE_QUIET] = "\x1b[2m"};
-    return colors[tone];
-}
-
 static void write_colored(const struct screen *screen, struct slice text, const char *color)
 {
     bool is_colored = color && screen->options->has_color;
     fputs(is_colored ? color : "", screen->out);
     fwrite(text.bytes, 1, text.size, screen->out);
-    fputs(is_colored ? RESET : "", screen->out);
+    fputs(is_colored ? COLOR_RESET : "", screen->out);
 }
 
 /* Breaks at a space where there is one, but not between a number and its unit. */
@@ -51,7 +44,7 @@ static size_t write_paragraph(const struct screen *screen, const char *paragraph
         rest = slice_trim((struct slice){rest.bytes + line.size, rest.size - line.size});
         if (screen->out) {
             fprintf(screen->out, "%*s", (int)indent, "");
-            write_colored(screen, slice_trim(line), color_of(tone));
+            write_colored(screen, slice_trim(line), cell_color(tone));
             fputc('\n', screen->out);
         }
     }
@@ -70,7 +63,9 @@ static void write_line(const struct screen *screen, const struct grid *grid, siz
         if (cell.size) {
             fprintf(screen->out, "%*s", (int)owed_spaces, "");
             write_colored(screen, cell,
-                          at->column->unit == UNIT_BAR && !is_rest ? BAR_COLOR : color_of(tone));
+                          at->column->unit == UNIT_BAR && !is_rest
+                              ? BAR_COLOR
+                              : cell_color(tone ? tone : grid_tone(grid, at, line)));
             owed_spaces = 0;
         }
         owed_spaces += (at->is_left_aligned ? padding : 0) + GRID_GAP;

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <math.h>
+
 static int ascending(const void *left, const void *right)
 {
     return COMPARE(*(const double *)left, *(const double *)right);
@@ -18,4 +20,49 @@ double samples_quantile(const double *sorted, size_t count, double fraction)
     size_t below = (size_t)position;
     size_t above = MIN(below + 1, count - 1);
     return sorted[below] + (sorted[above] - sorted[below]) * (position - (double)below);
+}
+
+double samples_mean(const double *values, size_t count)
+{
+    return moments_of_samples(values, count).mean;
+}
+
+double samples_variance(const double *values, size_t count)
+{
+    struct moments moments = moments_of_samples(values, count);
+    return moments_variance(&moments);
+}
+
+void moments_merge(struct moments *into, struct moments from)
+{
+    if (from.count == 0)
+        return;
+    double count = into->count + from.count, distance = from.mean - into->mean;
+    into->squares +=
+        from.squares + (into->count ? distance * distance * into->count * from.count / count : 0);
+    into->mean += distance * (from.count / count);
+    into->count = count;
+}
+
+void moments_add(struct moments *moments, double value)
+{
+    moments_merge(moments, (struct moments){1, value, 0});
+}
+
+struct moments moments_of_samples(const double *values, size_t count)
+{
+    struct moments moments = {0};
+    for (size_t i = 0; i < count; i++)
+        moments_add(&moments, values[i]);
+    return moments;
+}
+
+double moments_variance(const struct moments *moments)
+{
+    return moments->count > 1 ? moments->squares / (moments->count - 1) : NAN;
+}
+
+double moments_noise(const struct moments *moments)
+{
+    return sqrt(moments_variance(moments)) / fabs(moments->mean);
 }

@@ -8,3 +8,25 @@ void samples_sort(double *values, size_t count);
 /* Of sorted values, interpolated between neighbours: the median of an even count is the mean of the
  * middle two. */
 double samples_quantile(const double *sorted, size_t count, double fraction);
+
+double samples_mean(const double *values, size_t count);
+
+/* Divides by one less than the count, so it needs two values. */
+double samples_variance(const double *values, size_t count);
+
+/* Count, mean and spread, gathered stably. Zeroed moments are empty. */
+struct moments {
+    double count;
+    double mean;
+    double squares; /* of distances from the mean; NaN if unknown */
+};
+
+void moments_add(struct moments *moments, double value);
+void moments_merge(struct moments *into, struct moments from);
+struct moments moments_of_samples(const double *values, size_t count);
+
+/* NaN for fewer than two values. */
+double moments_variance(const struct moments *moments);
+
+/* The deviation over the mean. */
+double moments_noise(const struct moments *moments);

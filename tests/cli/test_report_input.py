@@ -206,7 +206,7 @@ ENTRIES = {
     "semicolons": "Text;Category;METRIC\r\ndot 1;dot;1234,5\r\nadd;add;7\r\n",
     "thousands": 'Report of Monday\n\ntext, category, metric\n,,\ndot 1,dot,"1,234.5"\nadd,add,7,\n',
     "spaces": "sep=;\ntext;category;metric\ndot 1;dot;1\u00a0234,50\nadd;add; 7 ",
-    "typed": 'Text, Short Text, Category, Metric\ndot 1, "dot 1", dot, 1234.5\nadd, add, add, 7\nSum,,,1241.5',
+    "typed": 'Text, ShortText, Category, Metric\ndot 1, "dot 1", dot, 1234.5\nadd, add, add, 7\nSum,,,1241.5',
     "tabs": "metric\ttext\tcategory\r1.2345E+03\tdot 1\tdot\r7\tadd\tadd\r",
 }
 

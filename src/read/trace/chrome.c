@@ -283,7 +283,9 @@ static bool finish(struct reader *reader, bool starts_like_json)
         return error_set(reader->err, "the gzip data is damaged before any event");
     chrome_spans_finish(&reader->spans);
     if (!reader->has_array || (!starts_like_json && reader->trace->span_count == 0))
-        return error_foreign(reader->err, "not a trace: it has no \"traceEvents\" array");
+        return error_foreign(
+            reader->err,
+            "not a trace, since it has no \"traceEvents\" array, and in no other format that laptime reads");
     if (ending != INPUT_WHOLE)
         note(reader, ending == INPUT_GZIP_CUT ? DAMAGE_CUT : DAMAGE_CORRUPT_GZIP, stream->end);
     return true;

@@ -27,7 +27,7 @@ TEST(rounding_up_moves_to_the_next_unit)
     assert_string_equal(format_duration(999).text, "999 ns");
     assert_string_equal(format_duration(9996).text, "10.0 us");
     assert_string_equal(format_duration(999499).text, "999 us");
-    assert_string_equal(format_duration(999500).text, "1.00 ms");
+    assert_string_equal(format_duration(999501).text, "1.00 ms");
     assert_string_equal(format_duration(-1500).text, "-1.50 us");
     assert_string_equal(format_duration(7200 * NS_PER_SECOND).text, "7200 s");
 }

@@ -1,0 +1,9 @@
+/* The table `benchmarks`: what `laptime report` says of benchmark results, which must outlive the document.
+ */
+#pragma once
+
+#include "core/document.h"
+#include "core/results.h"
+
+/* People get each benchmark's main metrics only, unless `shows_all`. */
+void results_table_add(struct document *document, const struct results *results, bool shows_all);

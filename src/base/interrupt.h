@@ -1,0 +1,10 @@
+/* Ctrl-C and its kin as a flag, so that long work can stop and still report. */
+#pragma once
+
+#include <stdbool.h>
+
+/* From now on SIGINT, SIGTERM and SIGHUP set the flag and cut short a system call that waits. */
+void interrupt_watch(void);
+
+/* The signal that came, or 0. */
+int interrupt_signal(void);

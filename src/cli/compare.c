@@ -1,0 +1,172 @@
+/* laptime compare: did the change really make it slower? */
+#include "analysis/compare_table.h"
+#include "analysis/compare_words.h"
+#include "base/interrupt.h"
+#include "cli/compare_options.h"
+#include "cli/gather.h"
+#include "cli/verbs.h"
+#include "render/nvbench.h"
+#include "run/experiment.h"
+
+struct compare {
+    struct compare_options options;
+    struct output output;
+    struct haul hauls[SIDE_COUNT];
+    struct experiment experiment;
+    struct comparison comparison;
+    struct document document;
+    bool has_failed_gate;
+};
+
+static bool read_side(struct compare *compare, enum side side, struct error *err)
+{
+    struct haul *haul = &compare->hauls[side];
+    const text_list *paths = &compare->options.files[side];
+    if (!gather(haul, paths, compare->options.input_format, &compare->document, err))
+        return false;
+    if (haul->failure_count)
+        return error_set(err, "nothing is compared, since %s could not be read in full", side_name(side));
+    if (haul->results.file_count == 0)
+        return error_set(err, "%s: no benchmark results; compare does not take traces or entries",
+                         paths->items[0]);
+    if (haul->read_count > haul->results.file_count)
+        document_warn(&compare->document,
+                      "%s also holds files that are not benchmark results; they are not compared",
+                      side_name(side));
+    return !compare->output.path || !inputs_include(&haul->inputs, compare->output.path) ||
+           error_set(err, "%s is an input, and is not overwritten", compare->output.path);
+}
+
+static bool compare_files(struct compare *compare, struct error *err)
+{
+    if (!read_side(compare, SIDE_REF, err) || !read_side(compare, SIDE_CMP, err))
+        return false;
+    const struct results *sides[] = {&compare->hauls[SIDE_REF].results, &compare->hauls[SIDE_CMP].results};
+    if (compare->options.settings.is_paired && sides[SIDE_REF]->file_count != sides[SIDE_CMP]->file_count)
+        return error_set(err, "--paired needs as many files on each side, but ref has %zu and cmp has %zu",
+                         sides[SIDE_REF]->file_count, sides[SIDE_CMP]->file_count);
+    return compare_results(&compare->comparison, sides, &compare->options.settings, err);
+}
+
+static bool compare_commands(struct compare *compare, struct error *err)
+{
+    struct compare_options *options = &compare->options;
+    struct experiment *experiment = &compare->experiment;
+    const text_list *files = &options->results_files;
+    for (enum side side = SIDE_REF; side < SIDE_COUNT; side++)
+        experiment->subjects[side] = (struct subject){options->files[side].items[0],
+                                                      files->count ? files->items[side % files->count] : NULL,
+                                                      .saves_cpu_time = options->settings.metrics.count > 0};
+    experiment->folder = options->save_folder;
+    experiment->max_pairs = options->max_pairs ? (size_t)options->max_pairs : EXPERIMENT_DEFAULT_PAIRS;
+    experiment->budget_ns = options->budget_ns;
+    if (!experiment_run(experiment, &options->settings, &compare->comparison, err))
+        return false;
+    if (experiment->stop == STOP_INTERRUPT || experiment->stop == STOP_BUDGET)
+        document_warn(&compare->document, "%s after %zu pair%s",
+                      experiment->stop == STOP_BUDGET ? "the time budget ran out" : "interrupted",
+                      experiment->pairs, plural(experiment->pairs));
+    return true;
+}
+
+/* People read this with the notes. Other formats have no place for it, so it goes to stderr. */
+static void say_how_to_repeat(struct compare *compare)
+{
+    struct arena *arena = &compare->document.arena;
+    const struct experiment *experiment = &compare->experiment;
+    if (experiment->pairs == 0)
+        return;
+    const char *folder = trial_quote(arena, experiment->folder);
+    const char *text = arena_printf(arena, "To judge the saved runs again: laptime compare %s %s/ref %s/cmp",
+                                    compare_options_repeat(arena, &compare->options), folder, folder);
+    if (!compare->output.format.is_for_people || !compare->output.format.render) {
+        output_note(text);
+        return;
+    }
+    if (experiment->subjects[SIDE_REF].source == SOURCE_CLOCK)
+        document_go_on(&compare->document, TONE_QUIET,
+                       "The commands gave no results that laptime reads, so each was timed as a whole.");
+    document_go_on(&compare->document, TONE_QUIET, "%s", text);
+}
+
+static bool write_tables(struct compare *compare, struct error *err)
+{
+    struct output_options output = compare->options.output;
+    struct document *document = &compare->document;
+    const struct selection *choices = &output.selection;
+    bool has_own_order = choices->sort.count || choices->top;
+    struct compare_table_options table = {compare->output.format.is_for_people,
+                                          compare->output.format.render == render_markdown &&
+                                              !has_own_order && !output.shows_all,
+                                          compare->options.least_change};
+    compare_words_headline(document, &compare->comparison);
+    size_t hidden = compare_table_add(document, &compare->comparison, &table);
+    compare_words_notes(document, &compare->comparison, &compare->options.settings);
+    if (hidden)
+        document_go_on(document, TONE_QUIET, "--threshold-diff hides %zu row%s.", hidden, plural(hidden));
+    say_how_to_repeat(compare);
+    compare_words_tally(document, &compare->comparison, compare->has_failed_gate);
+
+    output.selection.filters = (text_list){0};
+    /* A log has room for whole names. */
+    if (!compare->output.is_terminal && !output.width)
+        compare->output.render.width = 0;
+    return output_render(&compare->output, &output, document, err);
+}
+
+static bool write_nvbench(struct compare *compare)
+{
+    const struct compare_options *options = &compare->options;
+    struct nvbench_layout layout = {{options->files[SIDE_REF].items[0], options->files[SIDE_CMP].items[0]},
+                                    options->least_change,
+                                    compare->output.render.has_color};
+    render_nvbench(&compare->comparison, &layout, compare->output.file);
+    array_for_each (row, &compare->comparison.rows) {
+        if (row->verdict == VERDICT_FAILED && !row->is_ungated)
+            document_warn(&compare->document, "%s failed: %s", row->match->name, row->note);
+    }
+    say_how_to_repeat(compare);
+    return true;
+}
+
+static bool run(struct compare *compare, struct command_line *line, struct error *err)
+{
+    static const char *const views[] = {"comparisons", NULL};
+    struct compare_options *options = &compare->options;
+    if (!compare_options_finish(options, line, err) ||
+        !output_open(&compare->output, &options->output, "nvbench", err) ||
+        !output_check_views(&compare->output, &options->output, views, err))
+        return false;
+    if (!(options->runs_commands ? compare_commands(compare, err) : compare_files(compare, err)))
+        return false;
+
+    array_for_each (warning, &compare->comparison.warnings)
+        document_warn(&compare->document, "%s", *warning);
+    compare->has_failed_gate = gate_count(&options->gate, &compare->comparison) > 0;
+    return (compare->output.format.render ? write_tables(compare, err) : write_nvbench(compare)) &&
+           output_commit(&compare->output, &compare->document, err);
+}
+
+int compare_main(int argc, char **argv)
+{
+    struct compare compare = {.options.settings = {.tolerance = NAN, .alpha = COMPARE_DEFAULT_ALPHA}};
+    struct command_line line = {0};
+    struct error err;
+    bool ok = options_parse(compare_option_groups, &compare.options, argc, argv, &line, &err);
+    if (ok && line.wants_help)
+        compare_options_write_help(stdout);
+    else if (ok)
+        ok = run(&compare, &line, &err);
+    int status = !ok ? (int)output_error(&err) : compare.has_failed_gate ? EXIT_GATE_FAILED : EXIT_DONE;
+
+    document_free(&compare.document);
+    comparison_free(&compare.comparison);
+    experiment_free(&compare.experiment);
+    haul_free(&compare.hauls[SIDE_REF]);
+    haul_free(&compare.hauls[SIDE_CMP]);
+    output_free(&compare.output);
+    array_free(&compare.options.settings.thresholds);
+    options_free(compare_option_groups, &compare.options, &line);
+    /* An experiment that was cut short has not passed. */
+    return interrupt_signal() && status != EXIT_GATE_FAILED ? EXIT_SIGNAL_BASE + interrupt_signal() : status;
+}

@@ -1,0 +1,40 @@
+/* The command line of `laptime compare`. */
+#pragma once
+
+#include "analysis/compare.h"
+#include "analysis/gate.h"
+#include "cli/output.h"
+
+struct compare_options {
+    struct output_options output;
+    text_list files[SIDE_COUNT];
+    const char *input_format;
+    double least_change;
+
+    bool runs_commands;
+    int64_t max_pairs;
+    const char *time_budget;
+    const char *save_folder;
+    text_list results_files;
+
+    /* These are read into the three below. */
+    text_list thresholds;
+    text_list fail_on;
+    const char *tolerance;
+    const char *statistic;
+    const char *rule;
+
+    struct compare_settings settings;
+    struct gate gate;
+    int64_t budget_ns;
+};
+
+extern const struct option_group compare_option_groups[];
+
+/* Checks the parsed options, and moves the two operands into `files`. */
+bool compare_options_finish(struct compare_options *options, struct command_line *line, struct error *err);
+
+/* The options that decide verdicts, as words for a shell. */
+const char *compare_options_repeat(struct arena *arena, const struct compare_options *options);
+
+void compare_options_write_help(FILE *out);

@@ -1,0 +1,290 @@
+#include "core/results.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+enum { MAX_FACT_VALUES = 64, MAX_WARNINGS = 20 };
+
+const char *results_text(struct results *results, const char *text)
+{
+    return pool_text(&results->texts, pool_intern_text(&results->texts, text));
+}
+
+void results_begin_file(struct results *results, bool is_from_folder)
+{
+    results->file_count++;
+    results->is_from_folder = is_from_folder;
+    results->suite = "";
+    results_begin_numbered_run(results, 0);
+}
+
+void results_begin_run(struct results *results, const char *part)
+{
+    buffer key = {0};
+    buffer_printf(&key, "%zu:%s", results->file_count, part);
+    results->run = pool_intern_text(&results->runs, buffer_text(&key));
+    array_free(&key);
+}
+
+void results_begin_numbered_run(struct results *results, size_t number)
+{
+    char part[24];
+    snprintf(part, sizeof part, "%zu", number);
+    results_begin_run(results, part);
+}
+
+void results_set_suite(struct results *results, const char *suite)
+{
+    if (results->is_from_folder)
+        results->suite = results_text(results, suite);
+}
+
+/* The length of "run3", "rep_02" or a bare number at the start of a word, or 0. */
+static size_t run_number_length(const char *word, bool is_whole_name)
+{
+    size_t label = strncasecmp(word, "run", 3) == 0 || strncasecmp(word, "rep", 3) == 0 ? 3 : 0;
+    size_t start = label + (label && word[label] && strchr("_-. ", word[label]));
+    size_t end = start + strspn(word + start, "0123456789");
+    return end > start && (label || (is_whole_name && (word[end] == '/' || word[end] == '\0'))) ? end : 0;
+}
+
+void results_set_suite_from_path(struct results *results, const char *relative_path)
+{
+    if (!relative_path)
+        return;
+    char *stem = arena_strdup(&results->arena, relative_path);
+    for (bool is_gzip = true; is_gzip;) {
+        char *dot = strrchr(stem, '.');
+        is_gzip = dot && text_is(dot, ".gz");
+        if (dot && !strchr(dot, '/'))
+            *dot = '\0';
+    }
+    buffer suite = {0};
+    for (const char *at = stem; *at;) {
+        size_t skipped =
+            at == stem || !is_letter(at[-1]) ? run_number_length(at, at == stem || at[-1] == '/') : 0;
+        buffer_append(&suite, at, skipped ? 0 : 1);
+        at += MAX(skipped, 1);
+    }
+    while (suite.count && strchr("_-./ ", suite.items[suite.count - 1]))
+        suite.items[--suite.count] = '\0';
+    results_set_suite(results, buffer_text(&suite));
+    array_free(&suite);
+}
+
+struct benchmark *results_benchmark(struct results *results, const char *key)
+{
+    results->mention_count++;
+    buffer full_key = {0};
+    buffer_append(&full_key, key, strlen(key) + 1);
+    buffer_append_text(&full_key, results->suite);
+    uint32_t index = pool_intern(&results->benchmark_keys, full_key.items, full_key.count);
+    array_free(&full_key);
+    if (index >= results->benchmarks.count) {
+        struct benchmark *benchmark = arena_new(&results->arena, struct benchmark, 1);
+        key = pool_text(&results->benchmark_keys, index);
+        *benchmark = (struct benchmark){key, key, key, results->suite};
+        array_push(&results->benchmarks, benchmark);
+    }
+    return results->benchmarks.items[index];
+}
+
+struct benchmark *results_distinct_benchmark(struct results *results, const char *key)
+{
+    struct benchmark *first = results_benchmark(results, key);
+    first->namesakes = first->last_run == results->run ? first->namesakes + 1 : 1;
+    first->last_run = results->run;
+    if (first->namesakes == 1)
+        return first;
+    return results_benchmark(results, arena_printf(&results->arena, "%s#%u", key, first->namesakes));
+}
+
+void results_add_parameter(struct results *results, struct benchmark *benchmark, const char *name,
+                           const char *text, const char *value)
+{
+    array_push(&benchmark->parameters,
+               (struct parameter){results_text(results, name), results_text(results, text),
+                                  results_text(results, value ? value : text)});
+}
+
+void results_split_name(struct results *results, struct benchmark *benchmark, char separator,
+                        size_t suffix_length)
+{
+    const char *part = strchr(benchmark->name, '/');
+    if (benchmark->parameters.count || !part || !strchr(part, separator))
+        return;
+    buffer base = {0};
+    buffer_append(&base, benchmark->name, (size_t)(part - benchmark->name));
+    const char *suffix = part + strlen(part) - MIN(suffix_length, strlen(part));
+    while (part < suffix) {
+        size_t size = MIN(1 + strcspn(part + 1, "/"), (size_t)(suffix - part));
+        char *name = arena_copy(&results->arena, part + 1, size - 1), *split = strchr(name, separator);
+        if (split && split > name && split[1] && split[1] != separator) {
+            *split = '\0';
+            results_add_parameter(results, benchmark, name, split + 1, NULL);
+        } else {
+            buffer_append(&base, part, size);
+        }
+        part += size;
+    }
+    buffer_append_text(&base, suffix);
+    benchmark->base = buffer_finish(&base, &results->arena);
+}
+
+struct series *results_series(struct results *results, struct benchmark *benchmark, struct metric metric)
+{
+    array_for_each (series, &benchmark->series) {
+        if (text_is(series->metric.name, metric.name))
+            return series;
+    }
+    metric.name = results_text(results, metric.name);
+    metric.unit = results_text(results, metric.unit);
+    array_push(&benchmark->series, (struct series){metric});
+    return array_last(&benchmark->series);
+}
+
+struct measurement *results_measurement(struct results *results, struct benchmark *benchmark,
+                                        struct metric metric)
+{
+    struct series *series = results_series(results, benchmark, metric);
+    /* Runs are numbered as they appear and kept in order, so a run is nearly always the last or a new one. */
+    size_t place = series->runs.count;
+    while (place > 0 && series->runs.items[place - 1].run > results->run)
+        place--;
+    if (place > 0 && series->runs.items[place - 1].run == results->run)
+        return &series->runs.items[place - 1];
+    array_extend(&series->runs, series->runs.count + 1);
+    struct measurement *added = &series->runs.items[place];
+    memmove(added + 1, added, (series->runs.count - 1 - place) * sizeof *added);
+    *added = (struct measurement){results->run, .summary = {NAN, NAN, 0}};
+    return added;
+}
+
+void results_add_sample(struct results *results, struct benchmark *benchmark, struct metric metric,
+                        double value)
+{
+    if (isfinite(value)) {
+        struct measurement *measurement = results_measurement(results, benchmark, metric);
+        array_push(&measurement->samples, value);
+    }
+}
+
+void results_add_summary(struct results *results, struct benchmark *benchmark, struct metric metric,
+                         struct digest summary)
+{
+    enum { COUNT_IF_UNKNOWN = 10 };
+    summary.count = summary.count >= 1 ? summary.count : COUNT_IF_UNKNOWN;
+    if (isfinite(summary.mean))
+        results_measurement(results, benchmark, metric)->summary = summary;
+}
+
+void results_fail(struct results *results, struct benchmark *benchmark, const char *reason)
+{
+    benchmark->failure =
+        benchmark->failure ? benchmark->failure : results_text(results, *reason ? reason : "failed");
+    benchmark->failed_runs++;
+}
+
+/* Texts are interned, so equal ones are the same pointer. */
+static void add_once(text_list *list, const char *interned, size_t limit)
+{
+    array_for_each (item, list) {
+        if (*item == interned)
+            return;
+    }
+    if (list->count < limit)
+        array_push(list, interned);
+}
+
+void results_note(struct results *results, const char *field, const char *value)
+{
+    if (!value)
+        return;
+    uint32_t index = pool_intern_text(&results->fact_keys, field);
+    array_extend(&results->facts, (size_t)index + 1);
+    results->facts.items[index].field = pool_text(&results->fact_keys, index);
+    add_once(&results->facts.items[index].values, results_text(results, value), MAX_FACT_VALUES);
+}
+
+void results_note_load(struct results *results, double load_per_cpu)
+{
+    if (load_per_cpu > 0 && isfinite(load_per_cpu)) {
+        results->least_load =
+            results->least_load > 0 ? fmin(results->least_load, load_per_cpu) : load_per_cpu;
+        results->most_load = fmax(results->most_load, load_per_cpu);
+    }
+}
+
+void results_warn(struct results *results, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    bool is_full = results->warnings.count >= MAX_WARNINGS;
+    add_once(&results->warnings, results_text(results, is_full ? "more warnings are left out" : text),
+             MAX_WARNINGS + 1);
+}
+
+static void free_benchmark(struct benchmark *benchmark)
+{
+    array_for_each (series, &benchmark->series) {
+        array_for_each (measurement, &series->runs)
+            array_free(&measurement->samples);
+        array_free(&series->runs);
+    }
+    array_free(&benchmark->series);
+    array_free(&benchmark->parameters);
+}
+
+void results_free(struct results *results)
+{
+    array_for_each (benchmark, &results->benchmarks)
+        free_benchmark(*benchmark);
+    array_for_each (fact, &results->facts)
+        array_free(&fact->values);
+    array_free(&results->benchmarks);
+    array_free(&results->facts);
+    array_free(&results->warnings);
+    pool_free(&results->runs);
+    pool_free(&results->benchmark_keys);
+    pool_free(&results->fact_keys);
+    pool_free(&results->texts);
+    arena_free(&results->arena);
+    *results = (struct results){0};
+}
+
+const struct series *benchmark_series(const struct benchmark *benchmark, const char *metric)
+{
+    for (size_t i = 0; benchmark && i < benchmark->series.count; i++) {
+        const struct series *series = &benchmark->series.items[i];
+        if (series->runs.count && text_is(series->metric.name, metric))
+            return series;
+    }
+    return NULL;
+}
+
+bool benchmark_is_measured(const struct benchmark *benchmark)
+{
+    for (size_t i = 0; benchmark && i < benchmark->series.count; i++) {
+        if (benchmark->series.items[i].runs.count)
+            return true;
+    }
+    return false;
+}
+
+struct moments series_moments(const struct series *series)
+{
+    struct moments all = {0};
+    array_for_each (measurement, &series->runs) {
+        const struct digest *summary = &measurement->summary;
+        double deviation = summary->mean * summary->noise;
+        struct moments own = {summary->count, summary->mean,
+                              summary->count > 1 ? deviation * deviation * (summary->count - 1) : 0};
+        moments_merge(&all, measurement->samples.count
+                                ? moments_of_samples(measurement->samples.items, measurement->samples.count)
+                                : own);
+    }
+    return all;
+}

@@ -1,0 +1,158 @@
+#include "io/json_tree.h"
+
+#include "base/input_limits.h"
+#include "io/json.h"
+
+#include <json_tokener.h>
+#include <math.h>
+
+static struct slice from(struct slice text, const char *at)
+{
+    return slice_between(at, text.bytes + text.size);
+}
+
+static const char *skip_space(const char *at, const char *end)
+{
+    while (at < end && json_is_space(*at))
+        at++;
+    return at;
+}
+
+struct slice json_tree_find(struct slice text)
+{
+    const char *end = text.bytes + text.size;
+    for (const char *at = text.bytes; at && (at = skip_space(at, end)) < end;
+         at = memchr(at, '\n', (size_t)(end - at))) {
+        const char *second = skip_space(at + 1, end);
+        if ((*at == '{' || *at == '[') && (second == end || *second == (*at == '{' ? '"' : '{')))
+            return from(text, at);
+    }
+    return from(text, end);
+}
+
+static bool has_key(struct slice text, const char *key)
+{
+    const char *end = text.bytes + text.size;
+    for (const char *at = text.bytes + 1; (at = memmem(at, (size_t)(end - at), key, strlen(key))) != NULL;
+         at++) {
+        const char *after = at + strlen(key);
+        if (at[-1] == '"' && after < end && *after == '"' &&
+            slice_starts_with(from(text, skip_space(after + 1, end)), ":"))
+            return true;
+    }
+    return false;
+}
+
+bool json_tree_looks_like(struct slice head, char opener, const char *key, const char *other_key)
+{
+    head = json_tree_find(head);
+    return head.size && head.bytes[0] == opener && has_key(head, key) && has_key(head, other_key);
+}
+
+/* A tree is many times its text, so this looks before one is built. */
+static bool check_limits(struct slice text, struct error *err)
+{
+    size_t values = 0;
+    for (const char *at = text.bytes, *end = at + text.size; at < end && values <= LIMIT_DOCUMENT_VALUES;
+         at++) {
+        values += *at == ',' || *at == '[' || *at == '{';
+        if (*at != '"')
+            continue;
+        const char *start = at++;
+        for (; at < end && *at != '"' && *at != '\n'; at++)
+            at += *at == '\\' && at + 1 < end;
+        if (at - start - 1 > LIMIT_STRING_BYTES)
+            return error_set(err, "a string is longer than the limit of %d MiB", LIMIT_STRING_BYTES / MIB);
+        if (at == end)
+            break;
+    }
+    return values <= LIMIT_DOCUMENT_VALUES ||
+           error_set(err, "more than the limit of %d values", LIMIT_DOCUMENT_VALUES);
+}
+
+static bool refuse(json_tokener *tokener, struct slice text, const char *start, struct error *err)
+{
+    enum json_tokener_error fault = json_tokener_get_error(tokener);
+    size_t line = 1;
+    for (const char *at = text.bytes; at < start + json_tokener_get_parse_end(tokener); at++)
+        line += *at == '\n';
+    if (fault == json_tokener_continue)
+        return error_set(err, "the file is cut off at line %zu", line);
+    if (fault == json_tokener_error_depth)
+        return error_set(err, "line %zu: JSON is nested deeper than the limit of %d levels", line,
+                         LIMIT_DEPTH);
+    return error_set(err, "line %zu: bad JSON: %s", line, json_tokener_error_desc(fault));
+}
+
+bool json_tree_each(struct slice text, json_tree_visitor *visit, void *context, struct error *err)
+{
+    if (text.size > LIMIT_DOCUMENT_VALUES && !check_limits(text, err))
+        return false;
+    json_tokener *tokener = memory_check(json_tokener_new_ex(LIMIT_DEPTH + 1));
+    bool ok = true;
+    size_t index = 0;
+    for (struct slice rest = json_tree_find(text); ok && rest.size; index++) {
+        json_tokener_reset(tokener);
+        json_object *document = json_tokener_parse_ex(tokener, rest.bytes, (int)rest.size);
+        ok = document ? visit(context, document, index, err) : refuse(tokener, text, rest.bytes, err);
+        json_object_put(document);
+        rest = json_tree_find(from(text, rest.bytes + json_tokener_get_parse_end(tokener)));
+    }
+    json_tokener_free(tokener);
+    return ok && (index > 0 || error_foreign(err, "it holds no JSON document"));
+}
+
+json_object *json_tree_get(json_object *object, const char *key)
+{
+    json_object *value = NULL;
+    json_object_object_get_ex(object, key, &value);
+    return value;
+}
+
+const char *json_tree_as_text(json_object *value)
+{
+    return value ? json_object_get_string(value) : "null";
+}
+
+const char *json_tree_text(json_object *object, const char *key)
+{
+    return json_object_get_string(json_tree_get(object, key));
+}
+
+double json_tree_as_number(json_object *value)
+{
+    if (json_object_is_type(value, json_type_double) || json_object_is_type(value, json_type_int))
+        return json_object_get_double(value);
+    if (!json_object_is_type(value, json_type_string))
+        return NAN;
+    char *rest = NULL;
+    const char *text = json_object_get_string(value);
+    double number = strtod(text, &rest);
+    return rest > text && *rest == '\0' ? number : NAN;
+}
+
+double json_tree_number(json_object *object, const char *key)
+{
+    return json_tree_as_number(json_tree_get(object, key));
+}
+
+bool json_tree_is_true(json_object *object, const char *key)
+{
+    json_object *value = json_tree_get(object, key);
+    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+}
+
+size_t json_tree_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *json_tree_at(json_object *array, size_t index)
+{
+    return index < json_tree_length(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+struct lh_entry *json_tree_first(json_object *object)
+{
+    return json_object_is_type(object, json_type_object) ? json_object_get_object(object)->head : NULL;
+}

@@ -1,0 +1,41 @@
+/* Whole JSON documents, through json-c, and forgiving ways to look into them. Every accessor takes NULL and
+ * values of the wrong type, and then gives nothing. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <json_object.h>
+#include <linkhash.h>
+
+/* Where the first document starts, past any lines of log above it; the end of the text if there is none. */
+struct slice json_tree_find(struct slice text);
+
+/* Whether a document in `head` starts with `opener`, and has each of the keys at some depth. */
+bool json_tree_looks_like(struct slice head, char opener, const char *key, const char *other_key);
+
+/* Calls `visit` with each document in turn. Lines of other text between documents are passed over. */
+typedef bool json_tree_visitor(void *context, json_object *document, size_t index, struct error *err);
+bool json_tree_each(struct slice text, json_tree_visitor *visit, void *context, struct error *err);
+
+json_object *json_tree_get(json_object *object, const char *key);
+
+/* A scalar as text, and a container as JSON. For null the first gives "null", and the second NULL. */
+const char *json_tree_as_text(json_object *value);
+const char *json_tree_text(json_object *object, const char *key);
+
+/* A number, or a string that holds one; otherwise NaN. */
+double json_tree_as_number(json_object *value);
+double json_tree_number(json_object *object, const char *key);
+
+bool json_tree_is_true(json_object *object, const char *key);
+
+size_t json_tree_length(json_object *array);
+json_object *json_tree_at(json_object *array, size_t index);
+
+/* The members of an object, in the order of the file. */
+struct lh_entry *json_tree_first(json_object *object);
+#define json_tree_for_each(member, object) \
+    for (struct lh_entry *member = json_tree_first(object); member; member = member->next)
+#define json_tree_key(member) ((const char *)lh_entry_k(member))
+#define json_tree_value(member) ((json_object *)lh_entry_v(member))

@@ -1,0 +1,38 @@
+#include "io/lines.h"
+
+#include <math.h>
+
+char *lines_next(struct lines *lines)
+{
+    const char *at = lines->rest.bytes, *end = at + lines->rest.size;
+    if (at == end) {
+        array_free(&lines->line);
+        return NULL;
+    }
+    lines->line.count = 0;
+    for (; at < end && *at != '\n' && *at != '\r'; at++) {
+        if (*at != '\x1b')
+            array_push(&lines->line, *at);
+        else
+            while (at + 1 < end && at[1] != '\n' && !is_letter(*at))
+                at++;
+    }
+    buffer_append(&lines->line, "", 0);
+    lines->number++;
+    lines->is_unfinished = at == end;
+    at += at + 1 < end && at[0] == '\r' && at[1] == '\n' ? 2 : at < end;
+    lines->rest = slice_between(at, end);
+    return lines->line.items;
+}
+
+char *lines_take_word(char **text)
+{
+    return strtok_r(*text, " \t", text);
+}
+
+double lines_number(const char *word)
+{
+    char *rest = NULL;
+    double number = word ? strtod(word, &rest) : NAN;
+    return word && rest > word && slice_trim(slice_of(rest)).size == 0 ? number : NAN;
+}

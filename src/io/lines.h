@@ -1,0 +1,21 @@
+/* Lines of console output, whatever ends them, and without colour codes. Set `rest` and zero the others. */
+#pragma once
+
+#include "base/text.h"
+
+struct lines {
+    struct slice rest;
+    buffer line;
+    size_t number;
+    bool is_unfinished; /* the line is the last, and nothing ends it */
+};
+
+/* The next line, which the caller may change and which lasts until the next call. After the last it gives
+ * NULL and frees the buffer; a caller that stops sooner frees `line`. */
+char *lines_next(struct lines *lines);
+
+/* Cuts the next word off `*text`. NULL if there is none. */
+char *lines_take_word(char **text);
+
+/* All of `word`, which may be NULL, as a number; otherwise NaN. */
+double lines_number(const char *word);

@@ -1,0 +1,82 @@
+/* Criterion: the console output of cargo bench. Its interval is for one process only, so the estimate is
+ * taken as one value. */
+#include "base/units.h"
+#include "io/lines.h"
+#include "read/results/readers.h"
+
+#define ANNOUNCEMENT "Benchmarking "
+
+/* The estimate in "ID time:   [1.1 ms 1.2 ms 1.3 ms]", and cuts the line down to the ID. NaN for any other
+ * line, such as one of percentages. */
+static double take_estimate(char *line)
+{
+    char *label = NULL;
+    for (char *at = line; (at = strstr(at, "time:")) != NULL; at++)
+        label = at;
+    char *rest = label ? strchr(label, '[') : NULL;
+    if (!rest || !strchr(rest, ']'))
+        return NAN;
+    rest++;
+    lines_take_word(&rest);
+    lines_take_word(&rest);
+    double value = lines_number(lines_take_word(&rest));
+    const char *unit = lines_take_word(&rest);
+    *label = '\0';
+    return unit ? value * seconds_in(unit) : NAN;
+}
+
+enum likeness criterion_sniff(struct slice head)
+{
+    struct lines lines = {head};
+    bool found = slice_contains(head, ANNOUNCEMENT) && slice_contains(head, ": Warming up for ");
+    for (char *line; !found && slice_contains(lines.rest, "time:") && (line = lines_next(&lines)) != NULL;)
+        found = !isnan(take_estimate(line));
+    array_free(&lines.line);
+    return found ? CERTAIN : UNLIKE;
+}
+
+static const char *trimmed(struct results *results, const char *text)
+{
+    struct slice slice = slice_trim(slice_of(text));
+    return arena_copy(&results->arena, slice.bytes, slice.size);
+}
+
+static void fail_if_pending(struct results *results, const char *pending)
+{
+    if (pending)
+        results_fail(results, results_distinct_benchmark(results, pending),
+                     results->crash ? results->crash : "started, but gave no result");
+}
+
+bool criterion_read(struct slice text, const struct source *source, struct results *results,
+                    struct error *err)
+{
+    (void)source;
+    struct lines lines = {text};
+    const char *previous = "", *pending = NULL;
+    for (char *line; (line = lines_next(&lines)) != NULL;) {
+        const char *whole = trimmed(results, line);
+        double seconds = take_estimate(line);
+        if (lines.is_unfinished && isnan(seconds) && strstr(whole, "time:") && !strchr(whole, ']')) {
+            array_free(&lines.line);
+            return error_set(err, "the file is cut off at line %zu", lines.number);
+        }
+        if (!isnan(seconds)) {
+            /* A long ID stands alone on the line before. */
+            const char *id = *trimmed(results, line) ? trimmed(results, line) : previous;
+            results_add_sample(results, results_distinct_benchmark(results, id), SECONDS("time", METRIC_MAIN),
+                               seconds);
+            pending = NULL;
+        } else if (strstr(whole, "panicked at") || text_starts_with(whole, "error: bench failed")) {
+            results->crash = results->crash ? results->crash : whole;
+        } else if (text_starts_with(whole, ANNOUNCEMENT) &&
+                   !(pending && text_starts_with(whole + strlen(ANNOUNCEMENT), pending))) {
+            fail_if_pending(results, pending);
+            const char *id = whole + strlen(ANNOUNCEMENT), *stage = strstr(id, ": Warming up for ");
+            pending = stage ? arena_copy(&results->arena, id, (size_t)(stage - id)) : id;
+        }
+        previous = *whole ? whole : previous;
+    }
+    fail_if_pending(results, pending);
+    return true;
+}

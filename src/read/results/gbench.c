@@ -1,0 +1,175 @@
+/* Google Benchmark: --benchmark_out=FILE or --benchmark_format=json. */
+#include "base/units.h"
+#include "read/results/readers.h"
+
+struct row {
+    json_object *object;
+    const char *name;
+    double family; /* with `instance`, tells two benchmarks of one name apart; 0 in old files */
+    double instance;
+    size_t name_id;
+    size_t position;
+};
+
+enum likeness gbench_sniff(struct slice head)
+{
+    return json_tree_looks_like(head, '{', "context", "benchmarks") ||
+                   json_tree_looks_like(head, '{', "context", "num_cpus")
+               ? CERTAIN
+               : UNLIKE;
+}
+
+static void read_context(struct results *results, json_object *context)
+{
+    readers_note_fields(results, context, "host_name num_cpus mhz_per_cpu caches library_version");
+    results_note_load(results, json_tree_as_number(json_tree_at(json_tree_get(context, "load_avg"), 0)) /
+                                   json_tree_number(context, "num_cpus"));
+    if (json_tree_is_true(context, "cpu_scaling_enabled"))
+        results_warn(results, "CPU frequency scaling was on (cpu_scaling_enabled), which adds noise");
+    const char *build = json_tree_text(context, "library_build_type");
+    if (build && text_is(build, "debug"))
+        results_warn(
+            results,
+            "Google Benchmark is a debug build (library_build_type); check that the benchmarks are not");
+    const char *program = json_tree_text(context, "executable");
+    if (program)
+        results_set_suite(results, strrchr(program, '/') ? strrchr(program, '/') + 1 : program);
+}
+
+/* False for the members of a row that are not measurements. */
+static bool metric_of(const char *key, json_object *value, struct metric *metric)
+{
+    static const char *const bookkeeping[] = {"family_index", "per_family_instance_index",
+                                              "repetitions",  "repetition_index",
+                                              "threads",      "iterations"};
+    static const struct metric known[] = {
+        {"real_time", "s", METRIC_MAIN},
+        {"cpu_time", "s", 0},
+        {"bytes_per_second", "B/s", METRIC_HIGHER_IS_BETTER},
+        {"items_per_second", "1/s", METRIC_HIGHER_IS_BETTER},
+        {"allocs_per_iter", "count", 0},
+        {"max_bytes_used", "B", 0},
+    };
+    if (!json_object_is_type(value, json_type_double) && !json_object_is_type(value, json_type_int))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(bookkeeping); i++) {
+        if (text_is(key, bookkeeping[i]))
+            return false;
+    }
+    *metric = (struct metric){key, "", METRIC_UNGATED};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (text_is(key, known[i].name))
+            *metric = known[i];
+    }
+    return true;
+}
+
+/* Reads a repetition, or else the aggregates `row`, the mean, and `deviation`. */
+static bool read_figures(struct results *results, struct benchmark *benchmark, json_object *row, bool is_mean,
+                         json_object *deviation, struct error *err)
+{
+    const char *unit = json_tree_text(row, "time_unit");
+    double seconds = seconds_in(unit ? unit : "ns");
+    if (isnan(seconds))
+        return error_set(err, "%s: unknown time_unit \"%s\"", benchmark->name, unit);
+    json_tree_for_each(member, row)
+    {
+        struct metric metric;
+        if (!metric_of(json_tree_key(member), json_tree_value(member), &metric))
+            continue;
+        double value = json_tree_as_number(json_tree_value(member));
+        double scaled = value * (text_is(metric.unit, "s") ? seconds : 1);
+        if (is_mean)
+            results_add_summary(results, benchmark, metric,
+                                (struct digest){scaled, json_tree_number(deviation, metric.name) / value,
+                                                json_tree_number(row, "iterations")});
+        else
+            results_add_sample(results, benchmark, metric, scaled);
+    }
+    return true;
+}
+
+static bool has_outcome(struct results *results, struct benchmark *benchmark, const struct row *rows,
+                        size_t count)
+{
+    for (const struct row *row = rows; row < rows + count; row++) {
+        bool failed = json_tree_is_true(row->object, "error_occurred");
+        if (!failed && !json_tree_is_true(row->object, "skipped"))
+            continue;
+        const char *reason = json_tree_text(row->object, failed ? "error_message" : "skip_message");
+        if (failed)
+            results_fail(results, benchmark, reason ? reason : "");
+        else
+            benchmark->skip = results_text(results, reason ? reason : "skipped");
+        return true;
+    }
+    return false;
+}
+
+static bool read_benchmark(struct results *results, const struct row *rows, size_t count, struct error *err)
+{
+    struct benchmark *benchmark = results_distinct_benchmark(results, rows->name);
+    results_split_name(results, benchmark, ':', strlen(benchmark->name) - strlen(rows->name));
+    results_series(results, benchmark, SECONDS("real_time", METRIC_MAIN));
+    benchmark->wants_wall_time = strstr(rows->name, "/real_time") || strstr(rows->name, "/manual_time");
+    if (has_outcome(results, benchmark, rows, count))
+        return true;
+
+    json_object *mean = NULL, *deviation = NULL;
+    bool has_repetitions = false;
+    for (const struct row *row = rows; row < rows + count; row++) {
+        const char *aggregate = json_tree_text(row->object, "aggregate_name");
+        has_repetitions = has_repetitions || !aggregate;
+        if (!aggregate && !read_figures(results, benchmark, row->object, false, NULL, err))
+            return false;
+        mean = aggregate && text_is(aggregate, "mean") ? row->object : mean;
+        deviation = aggregate && text_is(aggregate, "stddev") ? row->object : deviation;
+    }
+    return has_repetitions || !mean || read_figures(results, benchmark, mean, true, deviation, err);
+}
+
+static int by_benchmark(const struct row *a, const struct row *b)
+{
+    if (a->family != b->family)
+        return COMPARE(a->family, b->family);
+    return a->instance != b->instance ? COMPARE(a->instance, b->instance) : COMPARE(a->name_id, b->name_id);
+}
+
+static int by_benchmark_and_position(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    return by_benchmark(a, b) ? by_benchmark(a, b) : COMPARE(a->position, b->position);
+}
+
+bool gbench_read(json_object *document, const struct source *source, struct results *results,
+                 struct error *err)
+{
+    (void)source;
+    read_context(results, json_tree_get(document, "context"));
+    json_object *list = json_tree_get(document, "benchmarks");
+    ARRAY(struct row) rows = {0};
+    struct pool names = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_tree_length(list); i++) {
+        json_object *row = json_tree_at(list, i);
+        const char *name = json_tree_text(row, "run_name");
+        name = name ? name : readers_require(row, "name", err);
+        ok = name != NULL;
+        /* Fits of complexity are rows too, but have no times. */
+        if (ok && !json_tree_get(row, "big_o") && !json_tree_get(row, "rms"))
+            array_push(&rows, (struct row){row, name, fmax(json_tree_number(row, "family_index"), 0),
+                                           fmax(json_tree_number(row, "per_family_instance_index"), 0),
+                                           pool_intern_text(&names, name), i});
+    }
+
+    /* Repetitions may be interleaved at random. */
+    array_sort(&rows, by_benchmark_and_position);
+    for (size_t first = 0, end = 0; ok && first < rows.count; first = end) {
+        while (end < rows.count && by_benchmark(&rows.items[first], &rows.items[end]) == 0)
+            end++;
+        ok = read_benchmark(results, rows.items + first, end - first, err);
+    }
+    array_free(&rows);
+    pool_free(&names);
+    return ok;
+}

@@ -1,0 +1,97 @@
+/* llama.cpp's llama-bench: -o json or -o jsonl. */
+#include "base/units.h"
+#include "read/results/readers.h"
+
+enum likeness llama_bench_sniff(struct slice head)
+{
+    return json_tree_looks_like(head, '[', "avg_ts", "n_prompt") ||
+                   json_tree_looks_like(head, '{', "avg_ts", "n_prompt")
+               ? CERTAIN
+               : UNLIKE;
+}
+
+/* The settings change between builds, so they are whatever is not one of these. */
+static bool is_setting(const char *key)
+{
+    static const char *const others[] = {"avg_*",     "stddev_*", "samples_*", "build_*",
+                                         "test_time", "n_prompt", "n_gen",     "n_depth",
+                                         "cpu_info",  "gpu_info", "backends"};
+    return !text_matches_any(others, COUNT_OF(others), key);
+}
+
+static struct benchmark *find_benchmark(struct results *results, json_object *test, double prompt,
+                                        double generated)
+{
+    buffer key = {0};
+    if (prompt > 0)
+        buffer_printf(&key, "pp%.0f%s", prompt, generated > 0 ? "+" : "");
+    if (generated > 0 || !(prompt > 0))
+        buffer_printf(&key, "tg%.0f", generated);
+    if (json_tree_number(test, "n_depth") > 0)
+        buffer_printf(&key, "@d%.0f", json_tree_number(test, "n_depth"));
+    const char *base = results_text(results, buffer_text(&key));
+    json_tree_for_each(member, test)
+    {
+        if (is_setting(json_tree_key(member)))
+            buffer_printf(&key, "/%s=%s", json_tree_key(member), json_tree_as_text(json_tree_value(member)));
+    }
+    struct benchmark *benchmark = results_benchmark(results, buffer_text(&key));
+    array_free(&key);
+    if (benchmark->has_optional_settings)
+        return benchmark;
+
+    benchmark->has_optional_settings = true;
+    benchmark->name = benchmark->base = base;
+    json_tree_for_each(member, test)
+    {
+        if (is_setting(json_tree_key(member))) {
+            const char *value = json_tree_as_text(json_tree_value(member));
+            results_add_parameter(results, benchmark, json_tree_key(member), value, NULL);
+            results_note(results, json_tree_key(member), value);
+        }
+    }
+    return benchmark;
+}
+
+static bool read_test(struct results *results, json_object *test, struct error *err)
+{
+    if (!readers_require(test, "n_prompt", err) || !readers_require(test, "n_gen", err))
+        return false;
+    readers_note_fields(results, test, "cpu_info gpu_info backends");
+    const char *build = json_tree_text(test, "build_commit");
+    if (build && results->build && !text_is(build, results->build))
+        results_warn(results, "results of several builds are mixed (build_commit)");
+    results->build = build ? results_text(results, build) : results->build;
+
+    double prompt = json_tree_number(test, "n_prompt"), generated = json_tree_number(test, "n_gen");
+    struct benchmark *benchmark = find_benchmark(results, test, prompt, generated);
+    struct metric rate = PER_SECOND("tokens_per_second", METRIC_MAIN);
+    json_object *times = json_tree_get(test, "samples_ns");
+    for (size_t i = 0; i < json_tree_length(times); i++)
+        results_add_sample(results, benchmark, rate,
+                           (prompt + generated) * NS_PER_SECOND /
+                               json_tree_as_number(json_tree_at(times, i)));
+    if (json_tree_length(times) == 0 &&
+        readers_add_samples(results, benchmark, rate, json_tree_get(test, "samples_ts"), 1) == 0) {
+        double mean = json_tree_number(test, "avg_ts"), deviation = json_tree_number(test, "stddev_ts");
+        results_add_summary(results, benchmark, rate,
+                            (struct digest){mean, deviation > 0 ? deviation / mean : NAN, NAN});
+    }
+    return true;
+}
+
+bool llama_bench_read(json_object *document, const struct source *source, struct results *results,
+                      struct error *err)
+{
+    (void)source;
+    if (json_object_is_type(document, json_type_object)) {
+        /* Each line is one test of the same run. */
+        results_begin_numbered_run(results, 0);
+        return read_test(results, document, err);
+    }
+    for (size_t i = 0; i < json_tree_length(document); i++) {
+        if (!read_test(results, json_tree_at(document, i), err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,126 @@
+/* MLPerf LoadGen: mlperf_log_summary.txt. */
+#include "io/lines.h"
+#include "read/results/readers.h"
+
+#define TITLE "MLPerf Results Summary"
+#define LAST_TITLE "Test Parameters Used"
+
+enum section { BEFORE, SUMMARY, STATISTICS, PARAMETERS };
+
+struct figure {
+    struct metric metric;
+    double value;
+};
+
+struct reader {
+    struct results *results;
+    enum section section;
+    size_t summary_count;
+    const char *scenario;
+    bool is_invalid;
+    buffer reasons;
+    ARRAY(struct figure) figures;
+};
+
+enum likeness mlperf_sniff(struct slice head)
+{
+    return slice_contains(head, TITLE) && slice_contains(head, "Scenario") ? CERTAIN : UNLIKE;
+}
+
+static void add_figure(struct reader *reader, const char *label, double value)
+{
+    static const char *const rates[] = {"*per second*", "*QPS*", "*TPS*"};
+    static const char *const extremes[] = {"Min *", "Max *"};
+    unsigned flags = reader->section == SUMMARY                              ? METRIC_MAIN
+                     : text_matches_any(extremes, COUNT_OF(extremes), label) ? METRIC_UNGATED
+                                                                             : 0;
+    struct figure figure = {SECONDS(label, flags), value / 1e9};
+    if (text_matches_any(rates, COUNT_OF(rates), label))
+        figure = (struct figure){PER_SECOND(label, flags), value};
+    else if (text_is(label, "Samples per query"))
+        figure = (struct figure){{label, "count", flags | METRIC_HIGHER_IS_BETTER}, value};
+    else if (!strstr(label, "(ns)"))
+        return;
+
+    /* A label may repeat, and the last wins. */
+    array_for_each (earlier, &reader->figures) {
+        if (text_is(earlier->metric.name, label)) {
+            earlier->value = figure.value;
+            return;
+        }
+    }
+    array_push(&reader->figures, figure);
+}
+
+static void read_pair(struct reader *reader, const char *label, char *value)
+{
+    struct results *results = reader->results;
+    if (text_is(label, "Scenario")) {
+        buffer name = {0};
+        for (const char *word; (word = lines_take_word(&value)) != NULL;)
+            buffer_append_text(&name, word);
+        reader->scenario = buffer_finish(&name, &results->arena);
+    } else if (text_is(label, "SUT name") || reader->section == PARAMETERS) {
+        results_note(results, label, value);
+    } else if (text_is(label, "Mode") && !text_is(value, "PerformanceOnly") &&
+               !text_is(value, "Performance")) {
+        results_warn(results, "MLPerf ran in Mode %s, not for performance", value);
+    } else if (text_is(label, "Result is")) {
+        reader->is_invalid = text_is(value, "INVALID");
+    } else if (strstr(label, "satisfied") && text_is(value, "NO")) {
+        buffer_printf(&reader->reasons, "; %s: NO", label);
+    } else if (!isnan(lines_number(value))) {
+        add_figure(reader, label, lines_number(value));
+    }
+}
+
+static void finish_summary(struct reader *reader)
+{
+    struct results *results = reader->results;
+    results_begin_numbered_run(results, reader->summary_count++);
+    struct benchmark *benchmark = results_benchmark(results, reader->scenario);
+    array_for_each (figure, &reader->figures) {
+        results_series(results, benchmark, figure->metric);
+        if (!reader->is_invalid)
+            results_add_sample(results, benchmark, figure->metric, figure->value);
+    }
+    if (reader->is_invalid)
+        results_fail(results, benchmark,
+                     arena_printf(&results->arena, "INVALID%s", buffer_text(&reader->reasons)));
+    reader->figures.count = reader->reasons.count = 0;
+    reader->is_invalid = false;
+}
+
+static void read_line(struct reader *reader, char *line)
+{
+    struct arena *arena = &reader->results->arena;
+    struct slice whole = slice_trim(slice_of(line));
+    const char *colon = strchr(line, ':');
+    if (slice_is(whole, TITLE)) {
+        reader->section = SUMMARY;
+    } else if (slice_is(whole, "Additional Stats")) {
+        reader->section = STATISTICS;
+    } else if (slice_is(whole, LAST_TITLE) && reader->section != BEFORE) {
+        reader->section = PARAMETERS;
+        finish_summary(reader);
+    } else if (is_digit(*line) && strcasestr(line, "error") && strstr(line, "encountered")) {
+        results_warn(reader->results, "MLPerf reports: %s", line);
+    } else if (colon && reader->section != BEFORE) {
+        struct slice label = slice_trim(slice_between(line, colon)), value = slice_trim(slice_of(colon + 1));
+        read_pair(reader, arena_copy(arena, label.bytes, label.size),
+                  arena_copy(arena, value.bytes, value.size));
+    }
+}
+
+bool mlperf_read(struct slice text, const struct source *source, struct results *results, struct error *err)
+{
+    struct reader reader = {results, .scenario = "MLPerf"};
+    results_set_suite_from_path(results, source->relative_path);
+    struct lines lines = {text};
+    for (char *line; (line = lines_next(&lines)) != NULL;)
+        read_line(&reader, line);
+    array_free(&reader.figures);
+    array_free(&reader.reasons);
+    return reader.section == PARAMETERS ||
+           error_set(err, "the file is cut off: it has no \"" LAST_TITLE "\"");
+}

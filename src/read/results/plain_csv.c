@@ -1,0 +1,117 @@
+/* A CSV for any other harness: name and value, and optionally unit, metric, better, run and error. */
+#include "base/units.h"
+#include "io/sheet.h"
+#include "read/results/readers.h"
+
+static const char *const required[] = {"name", "value", NULL};
+
+struct reader {
+    struct sheet sheet;
+    struct results *results;
+    int name, unit, metric, better, run, error;
+};
+
+enum likeness plain_csv_sniff(struct slice head)
+{
+    return sheet_has_header(head, required) ? CERTAIN : UNLIKE;
+}
+
+static const char *cell(struct reader *reader, size_t row, int column)
+{
+    struct slice text = slice_trim(slice_of(sheet_cell(&reader->sheet, row, column)));
+    return arena_copy(&reader->sheet.arena, text.bytes, text.size);
+}
+
+/* Brings a time, or so many per unit of time, to seconds. Returns the factor. */
+static double convert_unit(struct arena *arena, const char *unit, struct metric *metric)
+{
+    const char *slash = strrchr(unit, '/');
+    const char *over = slash ? arena_copy(arena, unit, (size_t)(slash - unit)) : unit;
+    if (!isnan(seconds_in(over)) && (!slash || isnan(seconds_in(slash + 1)))) {
+        metric->unit = "s";
+        return seconds_in(over);
+    }
+    static const char *const plain_rates[] = {"1/*", "/*", "op/*", "ops/*", "Hz", "fps", "qps", "rps", "tps"};
+    double per = slash ? seconds_in(slash + 1) : NAN;
+    bool is_plain_rate =
+        text_matches_any(plain_rates, COUNT_OF(plain_rates), unit) && (!slash || !isnan(per));
+    metric->unit = is_plain_rate ? "1/s" : isnan(per) ? unit : arena_printf(arena, "%s/s", over);
+    metric->flags |= is_plain_rate || !isnan(per) ? METRIC_HIGHER_IS_BETTER : 0;
+    return isnan(per) ? 1 : 1 / per;
+}
+
+static bool read_direction(const char *word, struct metric *metric, struct error *err)
+{
+    static const char *const higher[] = {"high*", "more", "bigger", "larger", "up"};
+    static const char *const lower[] = {"low*", "less", "smaller", "down"};
+    if (text_matches_any(higher, COUNT_OF(higher), word))
+        metric->flags |= METRIC_HIGHER_IS_BETTER;
+    else if (text_matches_any(lower, COUNT_OF(lower), word))
+        metric->flags &= ~(unsigned)METRIC_HIGHER_IS_BETTER;
+    else if (*word)
+        return error_set(err, "better is \"%.40s\", not lower or higher", word);
+    return true;
+}
+
+static bool read_row(struct reader *reader, size_t row, double value, struct error *err)
+{
+    struct results *results = reader->results;
+    struct arena *arena = &reader->sheet.arena;
+    const char *name = cell(reader, row, reader->name), *error = cell(reader, row, reader->error);
+    if (!*name || (!*error && !*cell(reader, row, sheet_column(&reader->sheet, "value"))))
+        return error_set(err, "the %s is missing", *name ? "value" : "name");
+    struct metric metric = {cell(reader, row, reader->metric), .flags = METRIC_MAIN};
+    double scale = convert_unit(arena, cell(reader, row, reader->unit), &metric);
+    if (!read_direction(cell(reader, row, reader->better), &metric, err))
+        return false;
+    metric.name = *metric.name                ? metric.name
+                  : text_is(metric.unit, "s") ? "time"
+                  : *metric.unit              ? metric.unit
+                                              : "value";
+
+    const char *run = cell(reader, row, reader->run);
+    results_begin_run(
+        results, arena_printf(arena, "%zu%s%s", reader->sheet.rows.items[row].part, *run ? "." : "", run));
+    struct benchmark *benchmark = results_benchmark(results, name);
+    results_split_name(results, benchmark, '=', 0);
+    const struct metric *first = &results_series(results, benchmark, metric)->metric;
+    if (!text_is(first->unit, metric.unit) || first->flags != metric.flags)
+        return error_set(err,
+                         "%.60s had another unit or direction for %.40s before; give each its own metric",
+                         name, metric.name);
+    if (*error)
+        results_fail(results, benchmark, error);
+    else
+        results_add_sample(results, benchmark, metric, value * scale);
+    return true;
+}
+
+static bool read_rows(struct reader *reader, struct error *err)
+{
+    struct sheet *sheet = &reader->sheet;
+    const double *values = sheet_numbers(sheet, sheet_column(sheet, "value"), err);
+    if (!values)
+        return false;
+    sheet_drop_total_row(sheet, values);
+    reader->name = sheet_column(sheet, "name");
+    reader->unit = sheet_column(sheet, "unit");
+    reader->metric = sheet_column(sheet, "metric");
+    reader->better = sheet_column(sheet, "better");
+    reader->run = sheet_column(sheet, "run");
+    reader->error = sheet_column(sheet, "error");
+    for (size_t row = 0; row < sheet->rows.count; row++) {
+        if (!read_row(reader, row, values[row], err))
+            return error_wrap(err, "line %zu", sheet->rows.items[row].line);
+    }
+    return true;
+}
+
+bool plain_csv_read(struct slice text, const struct source *source, struct results *results,
+                    struct error *err)
+{
+    (void)source;
+    struct reader reader = {.results = results};
+    bool ok = sheet_read(&reader.sheet, text, required, err) && read_rows(&reader, err);
+    sheet_free(&reader.sheet);
+    return ok;
+}

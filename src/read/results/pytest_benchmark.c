@@ -1,0 +1,36 @@
+/* pytest-benchmark: --benchmark-json FILE, or --benchmark-save. */
+#include "read/results/readers.h"
+
+enum likeness pytest_benchmark_sniff(struct slice head)
+{
+    return json_tree_looks_like(head, '{', "machine_info", "benchmarks") ? CERTAIN : UNLIKE;
+}
+
+bool pytest_benchmark_read(json_object *document, const struct source *source, struct results *results,
+                           struct error *err)
+{
+    (void)source;
+    json_object *machine = json_tree_get(document, "machine_info"), *cpu = json_tree_get(machine, "cpu");
+    readers_note_fields(results, machine, "node machine python_implementation python_version");
+    results_note(results, "cpu.brand_raw", json_tree_text(cpu, "brand_raw"));
+    results_note(results, "cpu.count", json_tree_text(cpu, "count"));
+    if (json_tree_is_true(json_tree_get(document, "commit_info"), "dirty"))
+        results_warn(results, "the working tree had uncommitted changes (commit_info.dirty)");
+
+    json_object *list = json_tree_get(document, "benchmarks");
+    for (size_t i = 0; i < json_tree_length(list); i++) {
+        json_object *entry = json_tree_at(list, i), *stats = json_tree_get(entry, "stats");
+        const char *name = readers_require(entry, "fullname", err);
+        if (!name)
+            return false;
+        readers_note_fields(results, json_tree_get(entry, "options"), "timer disable_gc warmup");
+        struct benchmark *benchmark = results_distinct_benchmark(results, name);
+        struct metric time = SECONDS("time", METRIC_MAIN);
+        double mean = json_tree_number(stats, "mean");
+        if (readers_add_samples(results, benchmark, time, json_tree_get(stats, "data"), 1) == 0)
+            results_add_summary(results, benchmark, time,
+                                (struct digest){mean, json_tree_number(stats, "stddev") / mean,
+                                                json_tree_number(stats, "rounds")});
+    }
+    return true;
+}

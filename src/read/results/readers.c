@@ -1,0 +1,37 @@
+#include "read/results/readers.h"
+
+void readers_note_fields(struct results *results, json_object *object, const char *fields)
+{
+    buffer field = {0};
+    for (; *fields; fields += field.count + (fields[field.count] == ' ')) {
+        field.count = 0;
+        buffer_append(&field, fields, strcspn(fields, " "));
+        results_note(results, field.items, json_tree_text(object, field.items));
+    }
+    array_free(&field);
+}
+
+size_t readers_add_samples(struct results *results, struct benchmark *benchmark, struct metric metric,
+                           json_object *array, double scale)
+{
+    size_t count = json_tree_length(array);
+    for (size_t i = 0; i < count; i++)
+        results_add_sample(results, benchmark, metric, json_tree_as_number(json_tree_at(array, i)) * scale);
+    return count;
+}
+
+const char *readers_require(json_object *object, const char *key, struct error *err)
+{
+    const char *text = json_tree_text(object, key);
+    if (!text)
+        error_format(err, "a result has no \"%s\"", key);
+    return text;
+}
+
+void readers_add_parameters(struct results *results, struct benchmark *benchmark, json_object *object)
+{
+    if (benchmark->parameters.count)
+        return;
+    json_tree_for_each(member, object) results_add_parameter(
+        results, benchmark, json_tree_key(member), json_tree_as_text(json_tree_value(member)), NULL);
+}

@@ -1,0 +1,58 @@
+/* vLLM: vllm bench serve --save-result. Its deviations are between requests, not runs, so each figure is
+ * one value. */
+#include "read/results/readers.h"
+
+enum likeness vllm_sniff(struct slice head)
+{
+    return json_tree_looks_like(head, '{', "request_throughput", "completed") ? CERTAIN : UNLIKE;
+}
+
+static struct benchmark *find_benchmark(struct results *results, json_object *run)
+{
+    const char *model = json_tree_text(run, "model_id"), *rate = json_tree_text(run, "request_rate");
+    const char *concurrency = json_tree_text(run, "max_concurrency");
+    buffer name = {0};
+    buffer_printf(&name, "%s/rate=%s", model ? model : "model",
+                  rate && !text_is(rate, "Infinity") ? rate : "inf");
+    if (concurrency)
+        buffer_printf(&name, "/concurrency=%s", concurrency);
+    struct benchmark *benchmark = results_benchmark(results, buffer_text(&name));
+    results_split_name(results, benchmark, '=', 0);
+    array_free(&name);
+    return benchmark;
+}
+
+bool vllm_read(json_object *document, const struct source *source, struct results *results, struct error *err)
+{
+    static const char *const rates[] = {"request_throughput", "output_throughput", "total_token_throughput",
+                                        "request_goodput"};
+    static const char *const latencies[] = {"mean_*_ms",   "median_*_ms", "p?*_ttft_ms",
+                                            "p?*_tpot_ms", "p?*_itl_ms",  "p?*_e2el_ms"};
+    (void)source;
+    if (!readers_require(document, "completed", err))
+        return false;
+    readers_note_fields(results, document,
+                        "backend tokenizer_id num_prompts burstiness total_input_tokens total_output_tokens");
+
+    struct benchmark *benchmark = find_benchmark(results, document);
+    double completed = json_tree_number(document, "completed"), failed = json_tree_number(document, "failed");
+    failed = fmax(isnan(failed) ? json_tree_number(document, "num_prompts") - completed : failed, 0);
+    results_series(results, benchmark, PER_SECOND(rates[0], METRIC_MAIN));
+    if (!(completed > 0)) {
+        results_fail(results, benchmark, "no request completed");
+        return true;
+    }
+    benchmark->requests += completed + failed;
+    benchmark->lost_requests += failed;
+
+    json_tree_for_each(member, document)
+    {
+        const char *key = json_tree_key(member);
+        double value = json_tree_as_number(json_tree_value(member));
+        if (text_matches_any(rates, COUNT_OF(rates), key))
+            results_add_sample(results, benchmark, PER_SECOND(key, METRIC_MAIN), value);
+        else if (text_matches_any(latencies, COUNT_OF(latencies), key))
+            results_add_sample(results, benchmark, SECONDS(key, METRIC_MAIN), value / 1000);
+    }
+    return true;
+}

@@ -1,0 +1,41 @@
+/* One run of one command, and finding its results. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "run/child.h"
+
+#define TRIAL_PLACEHOLDER "{out}"
+
+/* A command, and where its results turn up. Set the first three, and zero the rest. */
+struct subject {
+    const char *command;
+    const char *results_path; /* the file that it writes, if the user said */
+    bool saves_cpu_time;
+    enum { SOURCE_UNKNOWN, SOURCE_PLACEHOLDER, SOURCE_FILE, SOURCE_STDOUT, SOURCE_CLOCK } source;
+};
+
+struct trial {
+    const char *scratch_folder;
+    const char *saved_path; /* where the results go */
+    int64_t deadline_ns;
+    void (*tick)(void *context);
+    void *context;
+
+    struct child_outcome outcome;
+    const char *failure; /* with the end of its stderr; NULL if it gave results or was stopped */
+};
+
+/* The first run of a subject finds its source. An error is laptime's own; a command's is a failure. */
+bool trial_run(struct arena *arena, struct subject *subject, struct trial *trial, struct error *err);
+
+/* Records that the results were no use, as `reason` says. */
+void trial_fail(struct arena *arena, struct trial *trial, const char *reason);
+
+static inline bool trial_was_stopped(const struct trial *trial)
+{
+    return trial->outcome.ending == CHILD_INTERRUPTED || trial->outcome.ending == CHILD_OUT_OF_TIME;
+}
+
+/* `word` as one word of a shell command. */
+const char *trial_quote(struct arena *arena, const char *word);

@@ -1,0 +1,34 @@
+#include "stats/student.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+/* The chance of a magnitude below t, which is a finite series for whole degrees of freedom. */
+static double chance_within(double t, int freedom)
+{
+    bool is_odd = freedom % 2 == 1;
+    double angle = atan(t / sqrt(freedom)), cosine = cos(angle);
+    double term = is_odd ? cosine : 1, sum = 0;
+    for (int j = freedom % 2; j < freedom - 1; j += 2) {
+        sum += term;
+        term *= cosine * cosine * (j + 1) / (j + 2);
+    }
+    return is_odd ? M_2_PI * (angle + sum * sin(angle)) : sum * sin(angle);
+}
+
+double student_critical(double p, int freedom)
+{
+    double low = 0, high = 1e9;
+    for (int i = 0; i < 70; i++) {
+        double middle = (low + high) / 2;
+        *(1 - chance_within(middle, freedom) > p ? &low : &high) = middle;
+    }
+    return high;
+}
+
+double student_look_up(struct student_table *table, int freedom)
+{
+    if (table->critical[freedom] == 0)
+        table->critical[freedom] = student_critical(table->p, freedom);
+    return table->critical[freedom];
+}

@@ -1,0 +1,132 @@
+#include "stats/verdict.h"
+
+#include "base/memory.h"
+#include "stats/samples.h"
+
+#include <math.h>
+
+#define LONE_WOBBLE 0.05
+#define LEAST_PAIRED_ERROR 0.002
+#define LEAST_DRIFT 0.01
+#define LEAST_DRIFT_OF_ONE_RUN 0.015
+enum { MOST_PAIRS_ADVISED = 1000 };
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[VERDICT_COUNT] = {
+        [VERDICT_FAILED] = "FAILED", [VERDICT_SLOW] = "SLOW",   [VERDICT_FAST] = "FAST",
+        [VERDICT_UNSURE] = "UNSURE", [VERDICT_ADDED] = "ADDED", [VERDICT_REMOVED] = "REMOVED",
+        [VERDICT_SAME] = "SAME",
+    };
+    return names[verdict];
+}
+
+struct level level_of_samples(const double *sorted, size_t count)
+{
+    size_t first_decile = (count - 1) / 10;
+    double low = log(sorted[first_decile]);
+    return (struct level){
+        low, fmax((log(samples_quantile(sorted, count, 0.5)) - low) / 2, LONE_WOBBLE / (double)count)};
+}
+
+struct level level_of_mean(double mean, double noise, double count)
+{
+    return (struct level){log(mean),
+                          isfinite(noise) && count > 1 ? fmax(noise, LONE_WOBBLE / count) : LONE_WOBBLE};
+}
+
+/* A mean trimmed by a fifth at each end, with the error that goes with it. */
+struct estimate estimate_paired(double *differences, size_t count)
+{
+    samples_sort(differences, count);
+    size_t trimmed = count / 5, kept = count - 2 * trimmed;
+    double change = samples_mean(differences + trimmed, kept);
+    for (size_t i = 0; i < trimmed; i++) {
+        differences[i] = differences[trimmed];
+        differences[count - 1 - i] = differences[count - 1 - trimmed];
+    }
+    double variance =
+        samples_variance(differences, count) * (double)(count - 1) / (double)(kept * (kept - 1));
+    return (struct estimate){change, variance + LEAST_PAIRED_ERROR * LEAST_PAIRED_ERROR,
+                             (int)MIN(kept - 1, STUDENT_MAX_FREEDOM)};
+}
+
+static struct moments moments_of(const struct level *levels, size_t count)
+{
+    struct moments moments = {0};
+    for (size_t i = 0; i < count; i++)
+        moments_add(&moments, levels[i].log_cost);
+    return moments;
+}
+
+struct estimate estimate_unpaired(const struct level *ref, size_t ref_count, const struct level *cmp,
+                                  size_t cmp_count)
+{
+    struct moments a = moments_of(ref, ref_count), b = moments_of(cmp, cmp_count);
+    struct estimate estimate = {.change = b.mean - a.mean, .least_drift = LEAST_DRIFT_OF_ONE_RUN};
+    if (ref_count > 1 && cmp_count > 1) {
+        double of_ref = moments_variance(&a) / a.count, of_cmp = moments_variance(&b) / b.count;
+        estimate.variance = of_ref + of_cmp;
+        estimate.variance_doubt = of_ref * of_ref / (a.count - 1) + of_cmp * of_cmp / (b.count - 1);
+        estimate.least_drift = LEAST_DRIFT;
+    } else if (ref_count > 1 || cmp_count > 1) {
+        const struct moments *several = ref_count > 1 ? &a : &b;
+        estimate.variance = moments_variance(several) * (1 + 1 / several->count);
+        estimate.variance_doubt = estimate.variance * estimate.variance / (several->count - 1);
+    } else {
+        estimate.variance = ref->wobble * ref->wobble + cmp->wobble * cmp->wobble;
+    }
+    return estimate;
+}
+
+void estimate_add_drift(struct estimate *estimate, double drift)
+{
+    drift = fmax(drift, estimate->least_drift);
+    estimate->variance += drift * drift;
+    /* Welch's degrees of freedom. The nudge keeps a whole number from rounding down. */
+    double square = estimate->variance * estimate->variance;
+    bool is_ample = square >= STUDENT_MAX_FREEDOM * estimate->variance_doubt;
+    estimate->freedom =
+        is_ample ? STUDENT_MAX_FREEDOM : (int)fmax(square / estimate->variance_doubt + 1e-6, 1);
+}
+
+void standard_init(struct standard *standard, double alpha, size_t family_size)
+{
+    *standard = (struct standard){.strict.p = alpha / (double)MAX(family_size, 1), .usual.p = 0.05};
+}
+
+double estimate_margin(const struct estimate *estimate, struct standard *standard)
+{
+    return student_look_up(&standard->usual, estimate->freedom) * sqrt(estimate->variance);
+}
+
+enum verdict verdict_decide(const struct estimate *estimate, struct standard *standard, double threshold,
+                            double tolerance)
+{
+    double size = fabs(estimate->change);
+    if (size > student_look_up(&standard->strict, estimate->freedom) * sqrt(estimate->variance) &&
+        size >= log1p(threshold))
+        return estimate->change > 0 ? VERDICT_SLOW : VERDICT_FAST;
+    return size + estimate_margin(estimate, standard) <= log1p(tolerance) ? VERDICT_SAME : VERDICT_UNSURE;
+}
+
+size_t verdict_pairs_needed(const struct estimate *estimate, size_t pairs, struct standard *standard,
+                            double threshold, double tolerance)
+{
+    for (size_t more = (pairs / 5 + 1) * 5; more <= MOST_PAIRS_ADVISED; more += 5) {
+        size_t kept = more - 2 * (more / 5);
+        struct estimate hoped = {estimate->change, estimate->variance * (double)pairs / (double)more,
+                                 (int)MIN(kept - 1, STUDENT_MAX_FREEDOM)};
+        if (verdict_decide(&hoped, standard, threshold, tolerance) != VERDICT_UNSURE)
+            return more;
+    }
+    return 0;
+}
+
+enum verdict verdict_by_noise(double change, double ref_noise, double cmp_noise)
+{
+    double noise = fmin(ref_noise, cmp_noise);
+    if (!isfinite(noise) || noise == 0)
+        return VERDICT_UNSURE;
+    return fabs(change) <= noise ? VERDICT_SAME : change < 0 ? VERDICT_FAST : VERDICT_SLOW;
+}

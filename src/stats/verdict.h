@@ -1,0 +1,80 @@
+/* The rule behind SAME, FAST, SLOW and UNSURE, which docs/verdicts.md explains. It works on the natural
+ * logarithms of positive costs, so a positive change is always worse. */
+#pragma once
+
+#include "stats/student.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* In the order in which people should see them. */
+enum verdict {
+    VERDICT_FAILED,
+    VERDICT_SLOW,
+    VERDICT_FAST,
+    VERDICT_UNSURE,
+    VERDICT_ADDED,
+    VERDICT_REMOVED,
+    VERDICT_SAME,
+    VERDICT_COUNT
+};
+
+const char *verdict_name(enum verdict verdict);
+
+/* One run. Its samples share the machine's state, so they never count as independent. */
+struct level {
+    double log_cost;
+    double wobble; /* how far another run might lie, judged from within this one */
+};
+
+/* Interference only adds time, so this takes a low sample. */
+struct level level_of_samples(const double *sorted, size_t count);
+
+/* `noise` is the deviation over the mean, or NaN. */
+struct level level_of_mean(double mean, double noise, double count);
+
+struct estimate {
+    double change; /* ln(cmp / ref) */
+    double variance;
+    int freedom;
+    /* Until estimate_add_drift, for unpaired runs. */
+    double variance_doubt;
+    double least_drift;
+};
+
+/* From two or more differences of log costs, which it sorts and clamps. */
+struct estimate estimate_paired(double *differences, size_t count);
+
+struct estimate estimate_unpaired(const struct level *ref, size_t ref_count, const struct level *cmp,
+                                  size_t cmp_count);
+
+/* Allows for the machine changing between the two sides. An unpaired estimate needs this once. */
+void estimate_add_drift(struct estimate *estimate, double drift);
+
+/* What the rows of one family share. */
+struct standard {
+    struct student_table strict; /* for claiming a change in any of them */
+    struct student_table usual;  /* for each one's 95% interval */
+};
+
+void standard_init(struct standard *standard, double alpha, size_t family_size);
+
+/* Half the width of the 95% interval. */
+double estimate_margin(const struct estimate *estimate, struct standard *standard);
+
+/* `threshold` and `tolerance` are fractions. */
+enum verdict verdict_decide(const struct estimate *estimate, struct standard *standard, double threshold,
+                            double tolerance);
+
+/* About how many pairs would settle a paired estimate made from `pairs`, if it held; 0 if no number would. */
+size_t verdict_pairs_needed(const struct estimate *estimate, size_t pairs, struct standard *standard,
+                            double threshold, double tolerance);
+
+/* NVBench's rule: a change is any that exceeds the smaller noise. `change` is cmp / ref - 1 in cost, and a
+ * noise may be NaN for unknown. */
+enum verdict verdict_by_noise(double change, double ref_noise, double cmp_noise);
+
+static inline bool verdict_is_change(enum verdict verdict)
+{
+    return verdict == VERDICT_FAST || verdict == VERDICT_SLOW;
+}

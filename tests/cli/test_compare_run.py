@@ -1,0 +1,127 @@
+"""compare --run. The commands print scripted results, so no verdict depends on this machine's speed."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from results import verdicts
+from terminal import on_terminal
+
+
+def prints(value, log=""):
+    return f"echo {log} >> log; printf 'name,value,unit\\na,%s,ms\\n' {value}"
+
+
+def run(laptime, ref, cmp, *options, status=0):
+    return laptime.tables("compare", "--run", ref, cmp, "--save=runs", *options, status=status)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def test_pairs_are_interleaved_and_stop_at_the_first_settled_look(laptime):
+    (row,) = run(laptime, prints(10, "A"), prints(20, "B"), status=1)["comparisons"]
+    assert (row["verdict"], row["ref_runs"], row["change"]) == ("SLOW", 5, pytest.approx(1))
+    warm_up, *pairs = re.findall("..", "".join((laptime.folder / "log").read_text().split()))
+    assert (warm_up, len(pairs), set(pairs)) == ("AB", 5, {"AB", "BA"})
+
+
+def test_noise_runs_to_the_last_pair_and_the_saved_runs_give_the_same_table(laptime):
+    noisy = prints("$((100 + $(wc -l < log) * 37 % 60 - 30))")
+    first = laptime.run(
+        "compare", "--run", prints(100), noisy, "--max-pairs=12", "--threshold=1%", "--format=json"
+    )
+    (row,) = json.loads(first.stdout)["comparisons"]
+    assert (row["verdict"], row["cmp_runs"]) == ("UNSURE", 12)
+    repeat = shlex.split(first.stderr.partition("again: laptime ")[2])
+    assert repeat[repeat.index("--alpha") + 1] == "0.01666666667"
+    assert laptime.run(*repeat, "--format=json").stdout == first.stdout
+
+
+@pytest.mark.parametrize(
+    ("target", "options"), [("{out}", []), ("out.csv", []), ("$(echo b)b", ["--results-file=bb"])]
+)
+def test_results_in_a_file(laptime, target, options):
+    commands = (f"echo chatter; {prints(value)} > {target}" for value in (20, 10))
+    assert verdicts(run(laptime, *commands, *options)) == {"a": "FAST"}
+
+
+def test_commands_without_results_are_timed(laptime):
+    (row,) = run(laptime, "echo hello", "sleep 0.1", "--max-pairs=2", status=(0, 1))["comparisons"]
+    assert (row["name"], row["unit"], row["ref_runs"]) == ("command", "s", 2)
+    assert row["cmp"] >= 0.1
+
+
+THIRD_TIME = "echo >> count; test $(wc -l < count) -lt 3"
+
+
+@pytest.mark.parametrize(
+    ("ref", "cmp", "options", "note"),
+    [
+        ("true", "echo no such GPU >&2; exit 3", [], "cmp: exit status 3; stderr: no such GPU"),
+        ("false", "true", [], "ref: exit status 1"),
+        (prints(9), f"{prints(1)}; {THIRD_TIME}", [], "cmp: exit status 1"),
+        (prints(9), "kill -KILL $$", [], "cmp: killed by signal 9"),
+        (prints(9), "true", [], "cmp: it gave no results"),
+        (
+            prints(9),
+            """echo '{"context": {"num_cpus": 1'""",
+            [],
+            "cmp: its results cannot be read: the file is cut off",
+        ),
+        (f"{prints(9)} > out", "true", ["--results-file=out"], "cmp: it did not write out"),
+    ],
+)
+def test_a_command_that_fails_is_failed(laptime, ref, cmp, options, note):
+    (row,) = run(laptime, ref, cmp, *options, status=1)["comparisons"]
+    assert row["verdict"] == "FAILED"
+    assert row["note"].startswith(note)
+
+
+HANGS_LATER = f"{prints(1)}; echo >> count; test $(wc -l < count) -lt 4 || {{ trap '' TERM; sleep 60 & echo $! > pid; wait; }}"
+
+
+def test_ctrl_c_ends_the_children_and_reports_the_whole_pairs(laptime):
+    command = [laptime.program, "compare", "--run", prints(1), HANGS_LATER, "--format=json", "--save=runs"]
+    child = subprocess.Popen(command, cwd=laptime.folder, stdout=subprocess.PIPE)
+    pid = laptime.folder / "pid"
+    wait_until(lambda: pid.exists() and pid.read_text())
+    child.send_signal(signal.SIGINT)
+    tables = json.loads(child.communicate(timeout=20)[0])
+    assert (child.returncode, tables["comparisons"][0]["ref_runs"], tables["warnings"]) == (
+        130,
+        2,
+        ["interrupted after 2 pairs"],
+    )
+    assert sorted(os.listdir(laptime.folder / "runs/ref")) == sorted(os.listdir(laptime.folder / "runs/cmp"))
+    wait_until(lambda: not is_running(int(pid.read_text())))
+
+
+def test_the_time_budget_ends_a_hung_command_and_progress_shows(laptime):
+    screen = on_terminal(laptime, "compare", "--run", prints(1), HANGS_LATER, "--time-budget=3s")
+    assert "pair 3 of at most 20; running cmp" in screen
+    assert "the time budget ran out after 2 pairs" in screen
+    wait_until(lambda: not is_running(int((laptime.folder / "pid").read_text())))
+
+
+def test_old_runs_are_neither_mixed_in_nor_overwritten(laptime):
+    laptime.write("runs/ref/run001", "kept")
+    assert "File exists" in laptime.run("compare", "--run", "true", "true", "--save=runs", status=2).stderr
+    assert (laptime.folder / "runs/ref/run001").read_text() == "kept"
