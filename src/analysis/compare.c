@@ -136,6 +136,17 @@ static void add_rows(struct work *work, const struct match *match)
         array_push(&work->comparison->skipped, match->name);
 }
 
+static bool shares_no_metric(const struct match *match)
+{
+    if (!benchmark_is_measured(match->sides[SIDE_REF]) || !benchmark_is_measured(match->sides[SIDE_CMP]))
+        return false;
+    array_for_each (series, &match->sides[SIDE_REF]->series) {
+        if (benchmark_series(match->sides[SIDE_CMP], series->metric.name))
+            return false;
+    }
+    return true;
+}
+
 static bool check_rows(const struct comparison *comparison, struct error *err)
 {
     size_t compared = 0;
@@ -147,6 +158,10 @@ static bool check_rows(const struct comparison *comparison, struct error *err)
         if (ref && cmp && (ref->metric.flags ^ cmp->metric.flags) & METRIC_HIGHER_IS_BETTER)
             return error_set(err, "%.200s: the sides disagree on whether a higher %s is better",
                              row->match->name, row->metric.name);
+        if (row->verdict == VERDICT_REMOVED && shares_no_metric(row->match))
+            return error_set(err, "%.200s is measured as \"%s\" in ref, but as \"%s\" in cmp",
+                             row->match->name, row->metric.name,
+                             row->match->sides[SIDE_CMP]->series.items[0].metric.name);
         bool is_mended = cmp && failure_of(row->match->sides[SIDE_REF]);
         compared += (ref && cmp) || row->verdict == VERDICT_FAILED || is_mended;
     }
@@ -163,6 +178,13 @@ bool compare_results(struct comparison *comparison, const struct results *const 
     array_for_each (pattern, &settings->metrics) {
         if (!check_metric(comparison, *pattern, err))
             return false;
+    }
+    array_for_each (threshold, &settings->thresholds) {
+        bool is_used = !threshold->pattern;
+        array_for_each (match, &comparison->matches)
+            is_used = is_used || text_matches_filter(threshold->pattern, match->name);
+        if (!is_used)
+            comparison_warn(comparison, "--threshold: no benchmark matches \"%s\"", threshold->pattern);
     }
     struct work work = {comparison, sides, settings, contention_measure(comparison, sides)};
     array_for_each (match, &comparison->matches)

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-enum { MOST_FIELDS = 12, MOST_VALUE_BYTES = 60, MOST_BENCHMARKS = 5 };
+enum { MOST_FIELDS = 12, MOST_VALUE_BYTES = 60, MOST_BENCHMARKS = 5, SUSPECT_SPREAD = 5 };
 
 /* A clock speed wanders from run to run, so one value in common is enough. */
 static bool share_a_value(const struct fact *a, const struct fact *b)
@@ -63,6 +63,21 @@ static void pass_on_warnings(struct comparison *comparison, const struct results
     }
 }
 
+/* The largest of the runs' fastest samples over the smallest. */
+static double spread_between_runs(const struct benchmark *benchmark)
+{
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; benchmark->series.count && i < benchmark->series.items[0].runs.count; i++) {
+        const struct measurement *run = &benchmark->series.items[0].runs.items[i];
+        double best = run->summary.mean;
+        array_for_each (sample, &run->samples)
+            best = fmin(best, *sample);
+        least = fmin(least, best);
+        most = fmax(most, best);
+    }
+    return least > 0 ? most / least : 0;
+}
+
 /* What kept a benchmark that has a row from running in full, or NULL. */
 static const char *shortfall(struct arena *arena, const struct match *match, enum side side)
 {
@@ -74,6 +89,11 @@ static const char *shortfall(struct arena *arena, const struct match *match, enu
                             benchmark->lost_requests, benchmark->requests, side_name(side));
     if (benchmark->failure && side == SIDE_REF)
         return arena_printf(arena, "failed in ref: %s", benchmark->failure);
+    double spread = spread_between_runs(benchmark);
+    if (spread > SUSPECT_SPREAD)
+        return arena_printf(arena,
+                            "differs %.0f times between the runs of %s; are they all the same benchmark?",
+                            spread, side_name(side));
     return benchmark->skip ? arena_printf(arena, "was skipped in %s: %s", side_name(side), benchmark->skip)
                            : NULL;
 }
@@ -92,6 +112,6 @@ void compare_context_warn(struct comparison *comparison, const struct results *c
         }
     }
     if (count > MOST_BENCHMARKS)
-        comparison_warn(comparison, "%s more did not run in full on one side",
+        comparison_warn(comparison, "%s more warnings on single benchmarks are left out",
                         format_count(count - MOST_BENCHMARKS).text);
 }

@@ -39,7 +39,9 @@ void compare_words_headline(struct document *document, const struct comparison *
     append_changes(&text, comparison, VERDICT_FAST);
 
     size_t count = comparison->rows.count, unsure = comparison_count(comparison, VERDICT_UNSURE);
-    if (text.count)
+    if (count == 1 && newly_failed && !comparison->rows.items[0].sides[SIDE_REF].series)
+        document_say(document, TONE_STRONG, "Nothing is compared, because of a failure.");
+    else if (text.count)
         document_say(document, TONE_STRONG, "Of %s comparison%s: %s.%s", format_count(count).text,
                      plural(count), buffer_text(&text),
                      unconfirmed ? " Unconfirmed: one run on a side." : "");
@@ -125,7 +127,12 @@ static void describe_method(text_list *lines, struct arena *arena, const struct 
     if (evidence->has_samples)
         buffer_append_text(&text,
                            settings->uses_means ? ", by each run's mean" : ", by each run's best samples");
-    buffer_append_text(&text, ". Noise is deviation over mean.");
+    buffer_append_text(&text, evidence->has_samples ? ". Noise is deviation over mean." : ".");
+    array_for_each (threshold, &settings->thresholds)
+        buffer_printf(&text, " Threshold %g%%%s%s.", 100 * threshold->fraction,
+                      threshold->pattern ? " for " : "", threshold->pattern ? threshold->pattern : "");
+    if (settings->thresholds.count && isnan(settings->tolerance))
+        buffer_append_text(&text, " SAME is within twice the threshold, or 5%.");
     array_push(lines, buffer_finish(&text, arena));
     if (evidence->rules[RULE_NVBENCH])
         array_push(
@@ -136,7 +143,7 @@ static void describe_method(text_list *lines, struct arena *arena, const struct 
                 evidence->rules[RULE_NVBENCH], plural(evidence->rules[RULE_NVBENCH])));
 }
 
-static void advise(text_list *lines, struct arena *arena, const struct evidence *evidence)
+static void advise(text_list *lines, struct arena *arena, const struct evidence *evidence, bool is_paired)
 {
     if (evidence->unsure && evidence->pairs && evidence->pairs_needed) {
         const char *more = evidence->most_pairs_needed > evidence->pairs_needed
@@ -150,6 +157,8 @@ static void advise(text_list *lines, struct arena *arena, const struct evidence 
                 evidence->pairs_needed, more));
     } else if (evidence->unsure && evidence->pairs) {
         array_push(lines, "To settle UNSURE: a quieter machine, or a wider --threshold.");
+    } else if (is_paired && (evidence->unsure || evidence->unconfirmed)) {
+        array_push(lines, "One pair settles little: take more, with --max-pairs or a longer --time-budget.");
     } else if (evidence->unsure || evidence->unconfirmed) {
         array_push(lines,
                    arena_printf(arena, "To %s, take more runs, in turn: laptime compare --run 'REF' 'CMP'",
@@ -167,44 +176,33 @@ void compare_words_notes(struct document *document, const struct comparison *com
     size_t note_count = lines.count;
     struct evidence evidence = gather_evidence(comparison);
     describe_method(&lines, &document->arena, &evidence, settings);
-    advise(&lines, &document->arena, &evidence);
+    advise(&lines, &document->arena, &evidence, settings->is_paired);
     for (size_t i = 0; i < lines.count; i++)
         (i ? document_go_on : document_say)(document, i < note_count ? TONE_PLAIN : TONE_QUIET, "%s",
                                             lines.items[i]);
     array_free(&lines);
 }
 
-/* Rows share the machine's luck, so their errors are averaged, not divided by the root of their number. Times
- * and rates do not mix: the mean is of the rows that are like the first. */
+/* Rows share the machine's luck, so their errors are averaged, not divided by the root of their number.
+ * Beside times, a rate counts as its reciprocal. */
 static void append_geometric_mean(buffer *text, const struct comparison *comparison)
 {
-    const struct comparison_row *first = NULL;
-    struct moments changes = {0}, errors = {0};
-    size_t others = 0;
+    struct moments costs = {0}, errors = {0};
+    bool are_all_rates = true;
     array_for_each (row, &comparison->rows) {
         if (isnan(row->log_error) || row->is_ungated)
             continue;
-        first = first ? first : row;
-        if (text_is(row->metric.unit, first->metric.unit) &&
-            !((row->metric.flags ^ first->metric.flags) & METRIC_HIGHER_IS_BETTER)) {
-            moments_add(&changes, log1p(row->change));
-            moments_add(&errors, row->log_error);
-        } else {
-            others++;
-        }
+        bool is_rate = row->metric.flags & METRIC_HIGHER_IS_BETTER;
+        are_all_rates = are_all_rates && is_rate;
+        moments_add(&costs, is_rate ? -log1p(row->change) : log1p(row->change));
+        moments_add(&errors, row->log_error);
     }
-    if (!first || changes.count < 2)
-        return;
-    if (fabs(changes.mean) <= NORMAL_95 * errors.mean) {
+    if (costs.count >= 2 && fabs(costs.mean) <= NORMAL_95 * errors.mean)
         buffer_append_text(text, " The overall change is within the noise.");
-        return;
-    }
-    bool is_rate = first->metric.flags & METRIC_HIGHER_IS_BETTER;
-    buffer_printf(text, " Geometric mean %s (%s) over %.0f", format_change(expm1(changes.mean)).text,
-                  (changes.mean > 0) == is_rate ? "better" : "worse", changes.count);
-    if (others)
-        buffer_printf(text, " in %s", *first->metric.unit ? first->metric.unit : "no unit");
-    buffer_append_text(text, ".");
+    else if (costs.count >= 2)
+        buffer_printf(text, " Geometric mean %s (%s) over %.0f.",
+                      format_change(expm1(are_all_rates ? -costs.mean : costs.mean)).text,
+                      costs.mean > 0 ? "worse" : "better", costs.count);
 }
 
 void compare_words_tally(struct document *document, const struct comparison *comparison, bool has_failed_gate)

@@ -93,7 +93,10 @@ struct metric contention_choose_clock(const struct contention *contention, const
         is_like_others =
             is_like_others && ratio >= PARALLEL_RATIO && ratio <= WAITING_RATIO * contention->of_all[side];
     }
-    if (is_like_others || (!has_one_run(match) && never_waits(match)))
+    /* Pauses on one side only, run after run, are more likely the program's than the machine's. */
+    bool are_both_busy =
+        contention->of_working[SIDE_REF] > BUSY_RATIO && contention->of_working[SIDE_CMP] > BUSY_RATIO;
+    if (is_like_others || (are_both_busy && !has_one_run(match) && never_waits(match)))
         metric.name = CPU;
     return metric;
 }
@@ -170,7 +173,8 @@ void contention_warn(const struct contention *contention, struct comparison *com
     const double *ratios =
         is_busy(contention) && !contention->is_overloaded ? contention->of_working : contention->of_all;
     bool has_ratios = fmax(ratios[SIDE_REF], ratios[SIDE_CMP]) > BUSY_RATIO,
-         is_certain = is_busy(contention) || load > 1;
+         is_certain = fmin(contention->of_working[SIDE_REF], contention->of_working[SIDE_CMP]) > BUSY_RATIO ||
+                      load > 1;
     if (!has_ratios && !is_certain)
         return;
 
@@ -187,7 +191,7 @@ void contention_warn(const struct contention *contention, struct comparison *com
     if (changed)
         buffer_printf(&text, ", so CPU time is judged in %zu row%s; --metric real_time overrides", changed,
                       plural(changed));
-    comparison_warn(comparison, "the machine was busy%s (%s",
-                    is_certain ? "" : ", or the benchmarks mostly wait", buffer_text(&text));
+    comparison_warn(comparison, "the machine was busy%s (%s", is_certain ? "" : ", or the benchmarks wait",
+                    buffer_text(&text));
     array_free(&text);
 }

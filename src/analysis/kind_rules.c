@@ -40,6 +40,7 @@ const struct kind_rule kind_rules[] = {
     {KIND_ELEMENTWISE, TENSOR, "tritonpoi"},
     {KIND_ATTENTION, TENSOR, "attention attn sdpa fmha flashfwd flashbwd mha mla flashinfer"},
     {KIND_COPY, TENSOR, "nchwtonhwc nhwctonchw reorderinput reorderoutput batchedtranspose"},
+    {KIND_INDEXING, TENSOR, "upsample"},
     {KIND_CONVOLUTION, TENSOR, "conv convolution convolve fprop dgrad wgrad winograd im2col col2im igemm"},
     {KIND_MATMUL, TENSOR,
      "matmul mm bmm addmm addbmm baddbmm mv addmv gemm sgemm dgemm hgemm bgemm qgemm gemv linear dot einsum "
@@ -52,8 +53,7 @@ const struct kind_rule kind_rules[] = {
     {KIND_SORT, TENSOR, "sort argsort topk unique"},
     {KIND_RANDOM, TENSOR,
      "rand randn randint randperm random rng bernoulli uniform normal multinomial distribution threefry"},
-    {KIND_INDEXING, TENSOR,
-     "embedding index indexing gather scatter maskedselect nonzero take onehot upsample"},
+    {KIND_INDEXING, TENSOR, "embedding index indexing gather scatter maskedselect nonzero take onehot"},
     {KIND_COPY, TENSOR,
      "copy memcpy clone contiguous cat concat concatenate stack pad repeat tile roll flip cast convert deviceput "
      "^atento ^atentypeas ^atenitem localscalardense ^transpose dynamicupdateslice dynamicslice wrappedbroadcast "

@@ -194,9 +194,16 @@ bool matching_match(struct comparison *comparison, const struct results *const s
         return error_set(
             err,
             "the two sides have no benchmark in common: ref has \"%.200s\" and cmp has \"%.200s\". "
-            "--pair 'OLD=>NEW' matches names that differ",
+            "--pair 'OLD=>NEW' matches names that differ, and --ref and --cmp make each file a run",
             array_last(&comparison->matches)->name, comparison->matches.items[0].name);
 
+    array_for_each (name, &options->benchmarks) {
+        bool is_used = false;
+        array_for_each (match, &comparison->matches)
+            is_used = is_used || text_is(*name, match->sides[match->sides[SIDE_CMP] != NULL]->base);
+        if (!is_used)
+            return error_set(err, "--benchmark: no benchmark is called \"%s\"", *name);
+    }
     size_t kept = 0;
     array_for_each (match, &comparison->matches) {
         if (match_filters_keep(options, match))

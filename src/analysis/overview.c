@@ -159,6 +159,11 @@ void overview_add(struct document *document, const struct summary *summary,
     if (summary->ops.count == 0)
         return;
     overview_add_steps(document, summary);
+    if (rankings[LAYER_DEVICE].op_count + rankings[LAYER_HOST].op_count + rankings[LAYER_PYTHON].op_count ==
+        0) {
+        document_say(document, TONE_PLAIN, "There is no work in the layers shown. --all includes waits.");
+        return;
+    }
     add_layers(document, rankings, options);
     add_unaccounted(document, summary, rankings);
     add_left_out(document, summary, rankings);

@@ -14,16 +14,20 @@ enum { MIN_STEPS_FOR_QUARTILES = 5, MAX_SPARKS = 20 };
 
 typedef ARRAY(double) time_list;
 
-/* The host runs ahead of the device, so where every step launched work, a step's time is the device's. */
+/* The host runs ahead of a busy device, so then a step's time is the device's. That needs every step to have
+ * launched work, and the device to take a good part of the host's time. */
 static bool is_timed_on_device(const struct summary *summary)
 {
+    double device_ns = 0, host_ns = 0;
     array_for_each (recording, &summary->recordings) {
         array_for_each (step, &recording->steps) {
             if (step->device_ns == NO_VALUE)
                 return false;
+            device_ns += (double)step->device_ns;
+            host_ns += (double)step->duration_ns;
         }
     }
-    return true;
+    return 2 * device_ns >= host_ns;
 }
 
 static int64_t step_ns(const struct summary_step *step, bool on_device)

@@ -8,6 +8,8 @@
 #include "render/nvbench.h"
 #include "run/experiment.h"
 
+#include <unistd.h>
+
 struct compare {
     struct compare_options options;
     struct output output;
@@ -57,6 +59,11 @@ static bool compare_commands(struct compare *compare, struct error *err)
         experiment->subjects[side] = (struct subject){options->files[side].items[0],
                                                       files->count ? files->items[side % files->count] : NULL,
                                                       .saves_cpu_time = options->settings.metrics.count > 0};
+    const char *path = compare->output.path;
+    if (path && access(path, F_OK) == 0 &&
+        (strstr(experiment->subjects[SIDE_REF].command, path) ||
+         strstr(experiment->subjects[SIDE_CMP].command, path)))
+        return error_set(err, "%s is named in a command, and is not overwritten", path);
     experiment->folder = options->save_folder;
     experiment->max_pairs = options->max_pairs ? (size_t)options->max_pairs : EXPERIMENT_DEFAULT_PAIRS;
     experiment->budget_ns = options->budget_ns;

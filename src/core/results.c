@@ -64,7 +64,7 @@ void results_set_suite_from_path(struct results *results, const char *relative_p
         size_t skipped =
             at == stem || !is_letter(at[-1]) ? run_number_length(at, at == stem || at[-1] == '/') : 0;
         buffer_append(&suite, at, skipped ? 0 : 1);
-        at += MAX(skipped, 1);
+        at += MAX(skipped, 1) + (skipped && at[skipped] == '/' && (at == stem || at[-1] == '/'));
     }
     while (suite.count && strchr("_-./ ", suite.items[suite.count - 1]))
         suite.items[--suite.count] = '\0';
@@ -166,6 +166,9 @@ void results_add_sample(struct results *results, struct benchmark *benchmark, st
     if (isfinite(value)) {
         struct measurement *measurement = results_measurement(results, benchmark, metric);
         array_push(&measurement->samples, value);
+    } else if (metric.flags & METRIC_MAIN) {
+        results_warn(results, "%s has a %s that is not a finite number; it is left out", benchmark->name,
+                     metric.name);
     }
 }
 

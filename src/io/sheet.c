@@ -120,10 +120,21 @@ static void on_cell(void *bytes, size_t size, void *context)
         array_push(&parse->cells, arena_copy(&parse->sheet->arena, bytes, size));
 }
 
+static bool is_short_of_last_row(const struct parse *parse)
+{
+    const struct sheet *sheet = parse->sheet;
+    bool is_short = false;
+    for (size_t i = parse->cells.count; sheet->rows.count && parse->cells.count && i < sheet->header.count;
+         i++)
+        is_short = is_short || *array_last(&sheet->rows)->cells[i];
+    return is_short;
+}
+
 static void on_row(int terminator, void *context)
 {
-    (void)terminator;
     struct parse *parse = context;
+    if (terminator == EOF && !parse->failed && is_short_of_last_row(parse))
+        parse->failed = !error_set(parse->err, "the file is cut off at line %zu", parse->row_line);
     while (parse->cells.count > 0 && slice_trim(slice_of(*array_last(&parse->cells))).size == 0)
         parse->cells.count--;
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define RUNS_FOLDER "laptime-runs"
+enum { HUNG_RATIO = 10 };
 
 static bool make_folder(const char *path, bool may_exist, struct error *err)
 {
@@ -85,12 +86,20 @@ static bool run_side(struct experiment *experiment, enum side side, const char *
 
     struct results check = {0};
     struct error fault;
-    if (trial_was_stopped(&trial))
+    int64_t *longest_ns = &experiment->subjects[side].longest_ns, wall_ns = trial.outcome.wall_ns;
+    if (trial.outcome.ending == CHILD_OUT_OF_TIME && *longest_ns &&
+        wall_ns > MAX(HUNG_RATIO * *longest_ns, NS_PER_SECOND))
+        trial_fail(&experiment->arena, &trial,
+                   arena_printf(&experiment->arena,
+                                "it hung: it was ended after %s, and took at most %s before",
+                                format_duration(wall_ns).text, format_duration(*longest_ns).text));
+    else if (trial_was_stopped(&trial))
         experiment->stop = trial.outcome.ending == CHILD_INTERRUPTED ? STOP_INTERRUPT : STOP_BUDGET;
     else if (!trial.failure && !read_results(path, &check, &fault))
         trial_fail(&experiment->arena, &trial,
                    arena_printf(&experiment->arena, "its results cannot be read: %s", fault.message));
     results_free(&check);
+    *longest_ns = MAX(*longest_ns, wall_ns);
     if (trial.failure) {
         experiment->failures[side] = trial.failure;
         experiment->stop = STOP_FAILURE;

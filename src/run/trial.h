@@ -12,6 +12,7 @@ struct subject {
     const char *command;
     const char *results_path; /* the file that it writes, if the user said */
     bool saves_cpu_time;
+    int64_t longest_ns; /* of its runs so far */
     enum { SOURCE_UNKNOWN, SOURCE_PLACEHOLDER, SOURCE_FILE, SOURCE_STDOUT, SOURCE_CLOCK } source;
 };
 

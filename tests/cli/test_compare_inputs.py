@@ -34,7 +34,9 @@ Max latency (ns) : 9000000
 Test Parameters Used
 target_qps : 20
 """
-PERF_ANALYZER = "Concurrency,Inferences/Second,Client Send,p50 latency,p99 latency,Avg GPU Utilization\n2,900.5,4,300,800,GPU-0:1;,\n"
+PERF_ANALYZER = """Concurrency,Inferences/Second,Client Send,p50 latency,p99 latency,Avg GPU Utilization
+2,900.5,4,300,800,GPU-0:1;,
+"""
 LLAMA = [
     {"n_prompt": 512, "n_gen": 0, "n_threads": n, "poll": 5, "avg_ts": 1, "samples_ns": [1e9 / n, 1e9 / n]}
     for n in (1, 2)
@@ -312,6 +314,10 @@ def test_nvbench_sample_files(laptime, stored, rule, warning):
 FAILURES = {
     "go, without the suffix": (GO, GO.replace("PASS", "--- FAIL: BenchmarkPut/n=1\nFAIL")),
     "go panic": (GO + GO.replace("Put", "Get"), GO.replace("PASS", "panic: boom")),
+    "go killed": (
+        GO + GO.replace("Put", "Get"),
+        GO.replace("PASS", "signal: killed\nFAIL\texample.org/a\t1.2s"),
+    ),
     "criterion": (CRITERION, CRITERION[: CRITERION.rindex("a long name")]),
     "mlperf": (MLPERF, MLPERF.replace("VALID", "INVALID")),
     "hyperfine": tuple(
@@ -340,3 +346,20 @@ def test_limits_on_documents(laptime):
     assert "limit of 512" in laptime.run("report", laptime.write("deep", deep), status=2).stderr
     wide = '{"context": {}, "benchmarks": [' + "0," * 5_000_001 + "0]}"
     assert "limit of 5000000 values" in laptime.run("report", laptime.write("wide", wide), status=2).stderr
+
+
+def test_units_convert_or_are_refused_but_never_hide_a_row(laptime):
+    def sides(ref, cmp):
+        return (f"name,value,unit\nb,1,s\na,{cell}\na,{cell}\n" for cell in (ref, cmp))
+
+    assert verdicts(compare(laptime, *sides("900,MB", "1.8,GB")))["a"] == "SLOW"
+    assert verdicts(compare(laptime, *sides("100,GFLOPS", "200,GFLOPS")))["a"] == "FAST"
+    ref, cmp = map(laptime.write, ("ref", "cmp"), sides("100,ms", "150,"))
+    assert 'as "time" in ref, but as "value" in cmp' in laptime.run("compare", ref, cmp, status=2).stderr
+
+
+@pytest.mark.parametrize("text", ["name,value,unit\na,150,ms\na,15", '{\n "cont'])
+def test_a_cut_file_in_a_folder_is_not_skipped(laptime, text):
+    laptime.write("cmp/whole", runs_csv({"a": [[1]]}))
+    laptime.write("cmp/cut", text)
+    assert "cmp/cut: the file is cut off" in laptime.run("compare", "cmp/whole", "cmp", status=2).stderr

@@ -95,7 +95,8 @@ def test_a_command_that_fails_is_failed(laptime, ref, cmp, options, note):
     assert row["note"].startswith(note)
 
 
-HANGS_LATER = f"{prints(1)}; echo >> count; test $(wc -l < count) -lt 4 || {{ trap '' TERM; sleep 60 & echo $! > pid; wait; }}"
+HANG = "trap '' TERM; sleep 60 & echo $! > pid; wait"
+HANGS_LATER = f"{prints(1)}; echo >> count; test $(wc -l < count) -lt 4 || {{ {HANG}; }}"
 
 
 def test_ctrl_c_ends_the_children_and_reports_the_whole_pairs(laptime):
@@ -117,7 +118,7 @@ def test_ctrl_c_ends_the_children_and_reports_the_whole_pairs(laptime):
 def test_the_time_budget_ends_a_hung_command_and_progress_shows(laptime):
     screen = on_terminal(laptime, "compare", "--run", prints(1), HANGS_LATER, "--time-budget=3s")
     assert "pair 3 of at most 20; running cmp" in screen
-    assert "the time budget ran out after 2 pairs" in screen
+    assert "FAILED command: cmp: it hung" in screen
     wait_until(lambda: not is_running(int((laptime.folder / "pid").read_text())))
 
 
@@ -125,3 +126,9 @@ def test_old_runs_are_neither_mixed_in_nor_overwritten(laptime):
     laptime.write("runs/ref/run001", "kept")
     assert "File exists" in laptime.run("compare", "--run", "true", "true", "--save=runs", status=2).stderr
     assert (laptime.folder / "runs/ref/run001").read_text() == "kept"
+
+
+def test_the_time_budget_reports_the_pairs_that_fit(laptime):
+    tables = run(laptime, "sleep 0.3", "sleep 0.3", "--time-budget=3s")
+    assert 1 <= tables["comparisons"][0]["ref_runs"] <= 4
+    assert "the time budget ran out" in tables["warnings"][0]

@@ -177,10 +177,11 @@ def test_an_overloaded_machine_is_judged_on_cpu_time(laptime):
     assert "the machine was busy" in tables["warnings"][0]
 
 
-def test_a_new_sleep_is_not_mistaken_for_a_busy_machine(laptime):
+@pytest.mark.parametrize("first", [(300, 100), (105, 100)])
+def test_new_waiting_is_not_mistaken_for_a_busy_machine(laptime, first):
     for run in range(5):
         laptime.write(f"ref/{run}", gbench({"a": STEADY}))
-        laptime.write(f"cmp/{run}", gbench({"a": [(3 * t, t) for t in STEADY]}))
+        laptime.write(f"cmp/{run}", gbench({"a": [first, *((3 * t, t) for t in STEADY[1:])]}))
     assert verdicts(laptime.tables("compare", "ref", "cmp", status=1)) == {"a": "SLOW"}
 
 
@@ -231,3 +232,10 @@ def test_same_is_uncoloured_fast_green_and_slow_red(laptime, layout):
     output = laptime.run("compare", *files, "--color", "--format", layout, status=1).stdout
     assert sorted(re.findall(r"\x1b\[(3\d)m([A-Z]+)", output)) == [("31", "SLOW"), ("32", "FAST")]
     assert "\x1b" not in laptime.run("compare", *files, "--format", layout, status=1).stdout
+
+
+def test_the_geometric_mean_counts_rates_and_times_alike(laptime):
+    files = [
+        laptime.write(f"{n}.csv", "name,value,unit\n" + f"a,{100 / n},1/s\nb,{n**3},s\n" * 10) for n in (1, 2)
+    ]
+    assert "Geometric mean +300.0% (worse) over 2." in laptime.run("compare", *files, status=1).stdout

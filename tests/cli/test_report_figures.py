@@ -128,7 +128,7 @@ KINDS = {
         "aten::constant_pad_nd": "copy",
         "aten::topk": "sort",
         "aten::index_select": "indexing",
-        "aten::upsample_bilinear2d": "indexing",
+        "aten::upsample_linear1d": "indexing",
         "aten::_foreach_add_": "optimiser",
         "aten::empty": "memory",
         "c10d::broadcast_": "communication",

@@ -235,3 +235,10 @@ def test_entries_as_spreadsheets_save_them(laptime, form):
 )
 def test_doubtful_entries_are_refused(laptime, text, message):
     assert f"bad.csv: {message}" in laptime.run("report", laptime.write("bad.csv", text), status=2).stderr
+
+
+@pytest.mark.parametrize("stray", [b"],", b",\0\0"])
+def test_stray_bytes_between_events_cost_no_event(laptime, stray):
+    tables = laptime.report(laptime.write("trace.json", around(named(b"a") + stray + named(b"b"))))
+    assert figures(tables).keys() == {"sound", "a", "b"}
+    assert tables["warnings"]

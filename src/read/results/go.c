@@ -17,6 +17,7 @@ struct reader {
         bool is_failure;
     }) outcomes;
     bool expects_ending;
+    bool has_failure; /* in this package */
 };
 
 /* A result line is a name, a loop count, and pairs of a value and a unit. */
@@ -106,12 +107,23 @@ static void read_setting(struct reader *reader, const char *key, const char *val
     }
 }
 
+/* A package that fails with no failed benchmark to show for it crashed, was killed or did not build. */
+static void read_ending(struct reader *reader, const char *word, char *rest)
+{
+    const char *package = lines_take_word(&rest);
+    reader->expects_ending = false;
+    if (package && text_is(word, "FAIL") && !reader->has_failure && !reader->results->crash)
+        reader->results->crash = arena_printf(&reader->results->arena, "FAIL %s %s", package, rest);
+    reader->has_failure = reader->has_failure && !package;
+}
+
 static void read_line(struct reader *reader, char *line)
 {
     char *failure = strstr(line, "--- FAIL: " PREFIX),
          *outcome = failure ? failure : strstr(line, "--- SKIP: " PREFIX);
     if (outcome) {
         outcome += strlen("--- FAIL: ");
+        reader->has_failure = reader->has_failure || failure;
         array_push(&reader->outcomes,
                    (struct outcome){full_name(reader, lines_take_word(&outcome)), failure != NULL});
         return;
@@ -133,7 +145,7 @@ static void read_line(struct reader *reader, char *line)
     else if (first && text_starts_with(first, PREFIX))
         reader->running = full_name(reader, first);
     else if (first && (text_is(first, "PASS") || text_is(first, "ok") || text_is(first, "FAIL")))
-        reader->expects_ending = false;
+        read_ending(reader, first, line);
 }
 
 /* A last line that nothing ends is whole if it ends in a unit that is known to be. */

@@ -34,6 +34,9 @@ static void add_figure(struct reader *reader, const char *label, double value)
     unsigned flags = reader->section == SUMMARY                              ? METRIC_MAIN
                      : text_matches_any(extremes, COUNT_OF(extremes), label) ? METRIC_UNGATED
                                                                              : 0;
+    /* A server's throughput follows the rate that was asked for, so its latency matters as much. */
+    flags |=
+        text_is(reader->scenario, "Server") && text_starts_with(label, "99.00 percentile") ? METRIC_MAIN : 0;
     struct figure figure = {SECONDS(label, flags), value / 1e9};
     if (text_matches_any(rates, COUNT_OF(rates), label))
         figure = (struct figure){PER_SECOND(label, flags), value};

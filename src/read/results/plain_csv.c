@@ -22,7 +22,17 @@ static const char *cell(struct reader *reader, size_t row, int column)
     return arena_copy(&reader->sheet.arena, text.bytes, text.size);
 }
 
-/* Brings a time, or so many per unit of time, to seconds. Returns the factor. */
+/* 0 if the unit is not one of size. */
+static double bytes_in(const char *unit)
+{
+    const char *prefix = *unit ? strchr("KMGT", *unit == 'k' ? 'K' : *unit) : NULL;
+    if (!prefix)
+        return text_is(unit, "B") || text_matches("bytes", unit);
+    double base = text_is(unit + 1, "B") ? 1000 : text_is(unit + 1, "iB") ? 1024 : 0;
+    return pow(base, 5 - (double)strlen(prefix));
+}
+
+/* Brings a size to bytes, and a time, or so many per unit of time, to seconds. Returns the factor. */
 static double convert_unit(struct arena *arena, const char *unit, struct metric *metric)
 {
     const char *slash = strrchr(unit, '/');
@@ -31,6 +41,12 @@ static double convert_unit(struct arena *arena, const char *unit, struct metric 
         metric->unit = "s";
         return seconds_in(over);
     }
+    if (bytes_in(unit) > 0) {
+        metric->unit = "B";
+        return bytes_in(unit);
+    }
+    static const char *const named_rates[] = {"*flops", "iops", "*bps", "* per sec*", "?Hz", "tops"};
+    metric->flags |= text_matches_any(named_rates, COUNT_OF(named_rates), unit) ? METRIC_HIGHER_IS_BETTER : 0;
     static const char *const plain_rates[] = {"1/*", "/*", "op/*", "ops/*", "Hz", "fps", "qps", "rps", "tps"};
     double per = slash ? seconds_in(slash + 1) : NAN;
     bool is_plain_rate =

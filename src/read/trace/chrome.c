@@ -213,7 +213,7 @@ static enum place read_member(struct reader *reader)
         return refuse(reader);
     if (json_ran_out(json) && !reader->stream->is_last)
         return refill(reader, AT_MEMBER);
-    return json->at == json->end && reader->has_array ? cut_off(reader) : get_lost(reader, json->at);
+    return json->at == json->end ? cut_off(reader) : get_lost(reader, json->at);
 }
 
 static enum place read_after_member(struct reader *reader)
@@ -241,6 +241,8 @@ static enum place find_way(struct reader *reader)
     struct stream *stream = reader->stream;
     struct slice window = stream_window(stream);
     const char *found = reader->has_array ? chrome_find_next_event(window) : chrome_find_event_array(window);
+    if (reader->has_array && chrome_looks_like_event(stream->next))
+        found = stream->next;
     if (found)
         return enter_array(reader, found);
     stream->next = stream->end - MIN(window.size, SEARCH_OVERLAP_BYTES);
@@ -281,6 +283,8 @@ static bool finish(struct reader *reader, bool starts_like_json)
     enum input_ending ending = stream->is_last ? inflater_ending(stream->inflater) : INPUT_WHOLE;
     if (!reader->has_array && ending != INPUT_WHOLE)
         return error_set(reader->err, "the gzip data is damaged before any event");
+    if (!reader->has_array && reader->trace->damage.kinds[DAMAGE_CUT].count)
+        return error_set(reader->err, "the file is cut off before any event or result");
     chrome_spans_finish(&reader->spans);
     if (!reader->has_array || (!starts_like_json && reader->trace->span_count == 0))
         return error_foreign(

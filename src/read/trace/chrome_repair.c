@@ -24,21 +24,26 @@ static bool starts_line(const char *start, const char *at)
 {
     while (at > start && at[-1] == ' ')
         at--;
-    return at > start && at[-1] == '\n';
+    return at > start && (at[-1] == '\n' || at[-1] == '\0');
+}
+
+bool chrome_looks_like_event(const char *at)
+{
+    static const char *const first_keys[] = {"\"ph\"",  "\"name\"", "\"cat\"", "\"pid\"",
+                                             "\"tid\"", "\"ts\"",   "\"dur\"", "\"args\""};
+    for (size_t i = 0; *at == '{' && i < COUNT_OF(first_keys); i++) {
+        if (after(at + 1, first_keys[i]))
+            return true;
+    }
+    return false;
 }
 
 static bool starts_event(const char *start, const char *brace)
 {
-    static const char *const first_keys[] = {"\"ph\"",  "\"name\"", "\"cat\"", "\"pid\"",
-                                             "\"tid\"", "\"ts\"",   "\"dur\"", "\"args\""};
     /* The damage may be in the very brace or comma that ended the last event. */
     if (after(brace + 1, "\"ph\"") && starts_line(start, brace))
         return true;
-    for (size_t i = 0; i < COUNT_OF(first_keys); i++) {
-        if (after(brace + 1, first_keys[i]))
-            return before(start, before(start, brace, ','), '}') != NULL;
-    }
-    return false;
+    return chrome_looks_like_event(brace) && before(start, before(start, brace, ','), '}');
 }
 
 const char *chrome_find_next_event(struct slice text)

@@ -4,6 +4,8 @@
 
 #include "read/trace/chrome_event.h"
 
+bool chrome_looks_like_event(const char *at);
+
 /* The opening brace of the first event that starts after the first byte of `text`, or NULL. */
 const char *chrome_find_next_event(struct slice text);
 
