@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET zlib libutf8proc json-c)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET zlib libutf8proc json-c libuv libnghttp2 openssl>=3)
+include(${PROJECT_SOURCE_DIR}/cmake/llhttp.cmake)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -13,7 +14,8 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(laptime_core STATIC ${sources})
 target_include_directories(laptime_core PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(laptime_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(laptime_core PUBLIC laptime_library PkgConfig::PACKAGES ${CSV_LIBRARY} Threads::Threads m)
+target_link_libraries(laptime_core PUBLIC laptime_library PkgConfig::PACKAGES ${CSV_LIBRARY} llhttp_library
+  Threads::Threads m)
 
 add_executable(laptime cli/main.c)
 target_link_libraries(laptime PRIVATE laptime_core)

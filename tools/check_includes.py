@@ -19,7 +19,9 @@ MAY_INCLUDE = {
     "analysis": ["core"],
     "render": ["io", "core"],
     "run": ["read", "analysis"],
-    "cli": ["run", "render"],
+    "net": ["io"],
+    "load": ["net", "read"],
+    "cli": ["run", "load", "render"],
 }
 
 

@@ -41,22 +41,13 @@ static void warn_of_facts(struct comparison *comparison, const struct results *r
     array_free(&text);
 }
 
-static bool is_in(const text_list *list, const char *text)
-{
-    array_for_each (item, list) {
-        if (text_is(*item, text))
-            return true;
-    }
-    return false;
-}
-
 static void pass_on_warnings(struct comparison *comparison, const struct results *const sides[SIDE_COUNT])
 {
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
         if (sides[side]->crash)
             comparison_warn(comparison, "%s did not finish: %s", side_name(side), sides[side]->crash);
         array_for_each (warning, &sides[side]->warnings) {
-            bool is_on_both = is_in(&sides[!side]->warnings, *warning);
+            bool is_on_both = text_list_has(&sides[!side]->warnings, *warning);
             if (!is_on_both || side == SIDE_REF)
                 comparison_warn(comparison, "%s: %s", is_on_both ? "ref and cmp" : side_name(side), *warning);
         }

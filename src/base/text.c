@@ -54,6 +54,15 @@ char *buffer_finish(buffer *text, struct arena *arena)
     return copy;
 }
 
+bool text_list_has(const text_list *list, const char *text)
+{
+    array_for_each (item, list) {
+        if (text_is(*item, text))
+            return true;
+    }
+    return false;
+}
+
 void text_split(struct arena *arena, const char *text, char separator, text_list *parts)
 {
     while (*text) {

@@ -78,10 +78,17 @@ static inline const char *buffer_text(const buffer *text)
     return text->count ? text->items : "";
 }
 
+static inline struct slice buffer_slice(const buffer *text)
+{
+    return (struct slice){buffer_text(text), text->count};
+}
+
 /* Moves the text into the arena and frees the buffer. */
 char *buffer_finish(buffer *text, struct arena *arena);
 
 typedef ARRAY(const char *) text_list;
+
+bool text_list_has(const text_list *list, const char *text);
 
 /* Appends the parts of `text` between separators, without spaces around them and without empty ones. */
 void text_split(struct arena *arena, const char *text, char separator, text_list *parts);

@@ -14,6 +14,7 @@ static const struct verb {
 } verbs[] = {
     {"report", "where did the time go? Reads a profiler's trace", report_main},
     {"compare", "did my change really make it slower? Reads or runs benchmarks", compare_main},
+    {"load", "what can this server take? Measures an inference server", load_main},
 };
 
 static void exit_without_memory(void)
@@ -34,6 +35,9 @@ static void write_help(FILE *out)
 
 static int run(int argc, char **argv)
 {
+    const char *slash = argc ? strrchr(argv[0], '/') : NULL;
+    if (argc && text_is(slash ? slash + 1 : argv[0], "perf_analyzer"))
+        return load_main(argc, argv);
     if (argc < 2) {
         write_help(stderr);
         return EXIT_BAD_INPUT;

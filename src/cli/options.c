@@ -18,14 +18,31 @@ struct parser {
     buffer letters;
 };
 
-static void add_target(struct parser *parser, const struct option_row *row, void *field)
+static void add_target(struct parser *parser, const struct option_row *row, void *field, bool is_name_known)
 {
-    bool has_value = row->type != OPTION_FLAG;
-    array_push(&parser->long_options,
-               (struct option){row->name, has_value, NULL, FIRST_CODE + (int)parser->targets.count});
+    bool has_value = row->value_name != NULL;
+    if (row->name && is_name_known)
+        array_push(&parser->long_options,
+                   (struct option){row->name, row->type == OPTION_REFUSED ? optional_argument : has_value,
+                                   NULL, FIRST_CODE + (int)parser->targets.count});
     array_push(&parser->targets, (struct target){row, field});
     if (row->letter)
         buffer_printf(&parser->letters, "%c%s", row->letter, has_value ? ":" : "");
+}
+
+static bool is_spelled_out(const char *name, int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (text_starts_with(argv[i], "--") &&
+            slice_is((struct slice){argv[i] + 2, strcspn(argv[i] + 2, "=")}, name))
+            return true;
+    }
+    return false;
+}
+
+static const char *flag_of(struct arena *arena, const struct option_row *row)
+{
+    return row->name ? arena_printf(arena, "--%s", row->name) : arena_printf(arena, "-%c", row->letter);
 }
 
 static const struct target *find_target(const struct parser *parser, int code)
@@ -55,9 +72,23 @@ static bool store(const struct target *target, const char *value, struct arena *
         array_push((text_list *)target->field, value);
         return true;
     case OPTION_COUNT:
-        *(int64_t *)target->field = strtoll(value, &rest, 10);
-        return (!*rest && !errno && *(int64_t *)target->field >= 1) ||
-               error_set(err, "--%s takes a whole number from 1, not \"%s\"", target->row->name, value);
+    case OPTION_WHOLE:
+    case OPTION_INTEGER: {
+        enum option_type type = target->row->type;
+        int64_t number = *(int64_t *)target->field = strtoll(value, &rest, 10);
+        return (rest != value && !*rest && !errno &&
+                (type == OPTION_INTEGER || number >= (type == OPTION_COUNT))) ||
+               error_set(err, "%s takes a whole number%s, not \"%s\"", flag_of(arena, target->row),
+                         type == OPTION_INTEGER ? ""
+                         : type == OPTION_COUNT ? " from 1"
+                                                : " from 0",
+                         value);
+    }
+    case OPTION_TALLY:
+        ++*(int64_t *)target->field;
+        return true;
+    case OPTION_REFUSED:
+        return error_set(err, "--%s is not supported: %s", target->row->name, target->row->help);
     case OPTION_NUMBER:
         *(double *)target->field = strtod(value, &rest);
         return (rest != value && !*rest && isfinite(*(double *)target->field)) ||
@@ -71,15 +102,24 @@ static bool refuse(const struct parser *parser, int code, const char *word, stru
 {
     const struct target *known = find_target(parser, optopt);
     if (known)
-        return error_set(err, "--%s %s", known->row->name, code == ':' ? "needs a value" : "takes no value");
-    if (strlen(word) <= 2)
-        return error_set(err, "no option %s; see --help", word);
+        return error_set(err, "%s %s", flag_of(arena, known->row),
+                         code == ':' ? "needs a value" : "takes no value");
+    /* What follows a letter could be its value, which could be a secret. */
+    if (strlen(word) <= 2 || (word[1] != '-' && !is_letter(word[2])))
+        return error_set(err, "no option %.2s; see --help", word);
     const char *name = word + strspn(word, "-");
     struct spelling spelling = {.typed = arena_copy(arena, name, strcspn(name, "="))};
-    array_for_each (target, &parser->targets)
-        spelling_offer(&spelling, target->row->name);
-    return error_set(err, "no option %.*s; did you mean --%s?", (int)strcspn(word, "="), word,
-                     spelling.nearest);
+    buffer longer = {0};
+    size_t longer_count = 0;
+    array_for_each (target, &parser->targets) {
+        if (target->row->name)
+            spelling_offer(&spelling, target->row->name);
+        if (target->row->name && text_starts_with(target->row->name, spelling.typed))
+            buffer_printf(&longer, "%s--%s", longer_count++ ? " or " : "", target->row->name);
+    }
+    const char *candidates = buffer_finish(&longer, arena);
+    return error_set(err, "no option %.*s; did you mean %s%s?", (int)strcspn(word, "="), word,
+                     longer_count ? "" : "--", longer_count ? candidates : spelling.nearest);
 }
 
 static bool run_parser(const struct parser *parser, int argc, char **argv, struct command_line *line,
@@ -108,10 +148,11 @@ bool options_parse(const struct option_group *groups, void *options, int argc, c
     struct parser parser = {0};
     buffer_append_text(&parser.letters, "-:"); /* operands in order, and no messages from getopt */
     for (const struct option_group *group = groups; group->rows; group++) {
-        for (const struct option_row *row = group->rows; row->name; row++)
-            add_target(&parser, row, (char *)options + group->offset + row->offset);
+        for (const struct option_row *row = group->rows; row->help; row++)
+            add_target(&parser, row, (char *)options + group->offset + row->offset,
+                       !group->needs_whole_names || is_spelled_out(row->name, argc, argv));
     }
-    add_target(&parser, &help_row, &line->wants_help);
+    add_target(&parser, &help_row, &line->wants_help, true);
     array_push(&parser.long_options, (struct option){0});
 
     bool ok = run_parser(&parser, argc, argv, line, err);
@@ -123,9 +164,10 @@ bool options_parse(const struct option_group *groups, void *options, int argc, c
 
 static void write_row(const struct option_row *row, FILE *out)
 {
-    int width = row->letter ? fprintf(out, "  -%c, ", row->letter) : fprintf(out, "      ");
-    width += fprintf(out, "--%s%s%s", row->name, row->value_name ? " " : "",
-                     row->value_name ? row->value_name : "");
+    int width =
+        row->letter ? fprintf(out, "  -%c%s", row->letter, row->name ? ", " : "") : fprintf(out, "      ");
+    width += row->name ? fprintf(out, "--%s", row->name) : 0;
+    width += row->value_name ? fprintf(out, " %s", row->value_name) : 0;
     if (width + 2 > HELP_COLUMN) {
         fputc('\n', out);
         width = 0;
@@ -137,7 +179,7 @@ void options_write_help(const struct option_group *groups, FILE *out)
 {
     for (const struct option_group *group = groups; group->rows; group++) {
         fprintf(out, "\n%s:\n", group->heading);
-        for (const struct option_row *row = group->rows; row->name; row++)
+        for (const struct option_row *row = group->rows; row->help; row++)
             write_row(row, out);
     }
     write_row(&help_row, out);
@@ -146,7 +188,7 @@ void options_write_help(const struct option_group *groups, FILE *out)
 void options_free(const struct option_group *groups, void *options, struct command_line *line)
 {
     for (const struct option_group *group = groups; group->rows; group++) {
-        for (const struct option_row *row = group->rows; row->name; row++) {
+        for (const struct option_row *row = group->rows; row->help; row++) {
             if (row->type == OPTION_LIST || row->type == OPTION_REPEATED)
                 array_free((text_list *)(void *)((char *)options + group->offset + row->offset));
         }

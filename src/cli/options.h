@@ -13,23 +13,28 @@ enum option_type {
     OPTION_LIST,     /* text_list; split at commas, and repeatable */
     OPTION_REPEATED, /* text_list; one item each time */
     OPTION_COUNT,    /* int64_t, at least 1 */
+    OPTION_WHOLE,    /* int64_t, at least 0 */
+    OPTION_INTEGER,  /* int64_t */
     OPTION_NUMBER,   /* double, finite */
+    OPTION_TALLY,    /* int64_t; how often the flag is given */
+    OPTION_REFUSED,  /* no field; an error, whose reason is the help */
 };
 
 struct option_row {
-    const char *name;
-    char letter; /* or NUL */
+    const char *name; /* or NULL */
+    char letter;      /* or NUL */
     enum option_type type;
     size_t offset;
     const char *value_name;
     const char *help;
 };
 
-/* Rows, ended by one with no name, that fill a struct at `offset` in the verb's options. */
+/* Rows, ended by one with no help, that fill a struct at `offset` in the verb's options. */
 struct option_group {
     const char *heading;
     const struct option_row *rows;
     size_t offset;
+    bool needs_whole_names; /* so that they make no other tool's abbreviation ambiguous */
 };
 
 struct command_line {

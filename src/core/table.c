@@ -61,6 +61,8 @@ struct value column_value(const struct column *column, const void *row)
         return text_value(((const struct status *)field)->word);
     case UNIT_FIGURE:
         return real_value(((const struct figure *)field)->value);
+    case UNIT_BOOL:
+        return integer_value(*(const bool *)field);
     case UNIT_ID:
     case UNIT_COUNT:
     case UNIT_NS:

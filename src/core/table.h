@@ -11,6 +11,7 @@
 enum unit {
     UNIT_TEXT,   /* const char *; NULL */
     UNIT_NAME,   /* struct name */
+    UNIT_BOOL,   /* bool */
     UNIT_ID,     /* int64_t; NO_VALUE */
     UNIT_COUNT,  /* int64_t; NO_VALUE */
     UNIT_NS,     /* int64_t; NO_VALUE */

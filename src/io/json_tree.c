@@ -1,6 +1,7 @@
 #include "io/json_tree.h"
 
 #include "base/input_limits.h"
+#include "internal/escape.h"
 #include "io/json.h"
 
 #include <json_tokener.h>
@@ -100,6 +101,42 @@ bool json_tree_each(struct slice text, json_tree_visitor *visit, void *context, 
     }
     json_tokener_free(tokener);
     return ok && (index > 0 || error_foreign(err, "it holds no JSON document"));
+}
+
+static bool keep_document(void *context, json_object *document, size_t index, struct error *err)
+{
+    if (index > 0)
+        return error_set(err, "it holds more than one JSON document");
+    *(json_object **)context = json_object_get(document);
+    return true;
+}
+
+json_object *json_tree_parse(struct slice text, struct error *err)
+{
+    json_object *document = NULL;
+    if (json_tree_each(text, keep_document, (void *)&document, err))
+        return document;
+    json_object_put(document);
+    return NULL;
+}
+
+bool json_tree_append_string(buffer *out, struct slice text)
+{
+    bool is_exact = true;
+    buffer_append_text(out, "\"");
+    for (size_t i = 0, length = 0; i < text.size; i += length) {
+        char character[5] = {0};
+        int32_t code = 0;
+        memcpy(character, text.bytes + i, MIN(text.size - i, sizeof character - 1));
+        length = lap_utf8_decode(character, &code);
+        is_exact = is_exact && code != LAP_BAD_UTF8;
+        if (code < ' ' || code == '"' || code == '\\')
+            buffer_printf(out, code >= ' ' ? "\\%c" : "\\u%04x", code == LAP_BAD_UTF8 ? 0xfffd : code);
+        else
+            buffer_append(out, character, length);
+    }
+    buffer_append_text(out, "\"");
+    return is_exact;
 }
 
 json_object *json_tree_get(json_object *object, const char *key)

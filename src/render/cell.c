@@ -67,6 +67,8 @@ const char *cell_for_people(struct arena *arena, const struct column *column, co
         const struct name *name = column_field(column, row);
         return cell_printable(arena, name->label ? name->label : name->whole);
     }
+    case UNIT_BOOL:
+        return value.integer ? "yes" : "no";
     case UNIT_ID:
         return arena_printf(arena, "%" PRId64, value.integer);
     case UNIT_COUNT:
@@ -85,8 +87,12 @@ const char *cell_for_people(struct arena *arena, const struct column *column, co
     return "";
 }
 
-void cell_write_number(FILE *out, struct value value)
+void cell_write_number(FILE *out, const struct column *column, struct value value)
 {
+    if (column->unit == UNIT_BOOL) {
+        fputs(value.integer ? "true" : "false", out);
+        return;
+    }
     if (value.type == VALUE_INTEGER) {
         fprintf(out, "%" PRId64, value.integer);
         return;

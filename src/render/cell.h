@@ -12,7 +12,7 @@ enum { BAR_COLUMNS = 10 };
 const char *cell_for_people(struct arena *arena, const struct column *column, const void *row);
 
 /* Writes an integer or a real number so that it reads back exactly. */
-void cell_write_number(FILE *out, struct value value);
+void cell_write_number(FILE *out, const struct column *column, struct value value);
 
 /* The escape sequence for a tone, or NULL for plain text. */
 const char *cell_color(enum tone tone);

@@ -36,7 +36,7 @@ static void write_row(FILE *out, const struct table *table, const void *row)
         if (value.type == VALUE_TEXT && *value.text)
             write_text(out, value.text);
         else if (value.type == VALUE_INTEGER || value.type == VALUE_REAL)
-            cell_write_number(out, value);
+            cell_write_number(out, column, value);
         else if (i + 1 == table->column_count)
             fputs("\"\"", out); /* or the line would end in a comma, or be empty */
     }

@@ -18,7 +18,7 @@ static void write_row(FILE *out, const struct table *table, const void *row)
         else if (value.type == VALUE_TEXT)
             lap_write_json_string(out, value.text);
         else
-            cell_write_number(out, value);
+            cell_write_number(out, &table->columns[i], value);
     }
     fputc('}', out);
 }

@@ -1,6 +1,7 @@
 #include "run/experiment.h"
 
 #include "base/interrupt.h"
+#include "base/random.h"
 #include "base/units.h"
 #include "internal/file.h"
 #include "read/formats.h"
@@ -110,9 +111,7 @@ static bool run_side(struct experiment *experiment, enum side side, const char *
 /* A fixed coin, so that an experiment repeats and a periodic disturbance cannot favour one side. */
 static enum side first_in_pair(size_t pair)
 {
-    uint64_t mixed = (pair + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    return (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb) >> 63 ? SIDE_CMP : SIDE_REF;
+    return random_next(&(uint64_t){pair}) >> 63 ? SIDE_CMP : SIDE_REF;
 }
 
 /* Half a pair is removed, so that the saved runs always pair up. The warm-up is removed too. */

@@ -7,12 +7,12 @@
 
 format_sniffer nvbench_sniff, gbench_sniff, hyperfine_sniff, pytest_benchmark_sniff, jmh_sniff,
     llama_bench_sniff, trtexec_sniff, vllm_sniff, go_sniff, criterion_sniff, mlperf_sniff,
-    perf_analyzer_sniff, plain_csv_sniff;
+    perf_analyzer_sniff, levels_json_sniff, levels_csv_sniff, plain_csv_sniff;
 
 document_reader nvbench_read, gbench_read, hyperfine_read, pytest_benchmark_read, jmh_read, llama_bench_read,
-    trtexec_read, vllm_read;
+    trtexec_read, vllm_read, levels_json_read;
 
-text_reader go_read, criterion_read, mlperf_read, perf_analyzer_read, plain_csv_read;
+text_reader go_read, criterion_read, mlperf_read, perf_analyzer_read, levels_csv_read, plain_csv_read;
 
 #define SECONDS(name, flags) ((struct metric){name, "s", flags})
 #define PER_SECOND(name, flags) ((struct metric){name, "1/s", METRIC_HIGHER_IS_BETTER | (flags)})

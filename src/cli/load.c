@@ -1,0 +1,223 @@
+#include "analysis/load_table.h"
+#include "base/interrupt.h"
+#include "cli/load_files.h"
+#include "cli/verbs.h"
+#include "internal/escape.h"
+#include "render/perf_analyzer.h"
+
+#include <laptime/laptime.h>
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* perf_analyzer's. Model Analyzer also looks for its phrases below, word for word. */
+enum { EXIT_UNSTABLE = 2, EXIT_NO_REPLY = 3, EXIT_FAILED = 99 };
+
+struct load {
+    struct load_options options;
+    struct session session;
+    struct output output;
+    bool prints_text; /* perf_analyzer's, on stdout */
+    bool writes_table;
+    size_t printed_warnings;
+};
+
+static struct shared_memory *memory_to_remove;
+
+static void exit_without_memory(void)
+{
+    shared_memory_remove(memory_to_remove);
+    fputs("error: out of memory\n", stderr);
+    _exit(EXIT_FAILED);
+}
+
+static void print_line(const char *prefix, const char *text)
+{
+    fflush(stdout);
+    fputs(prefix, stderr);
+    lap_write_printable(stderr, text);
+    fputc('\n', stderr);
+}
+
+static void print_new_warnings(struct load *load)
+{
+    const text_list *warnings = &load->session.report.warnings;
+    while (load->printed_warnings < warnings->count)
+        print_line("laptime: warning: ", warnings->items[load->printed_warnings++]);
+}
+
+static void on_level_start(void *context, double level)
+{
+    struct load *load = context;
+    if (load->prints_text)
+        perf_analyzer_write_heading(stdout, &load->session.report.plan, level);
+    fflush(stdout);
+}
+
+static void on_pass(void *context, const struct pass *pass)
+{
+    struct load *load = context;
+    if (load->options.verbosity)
+        perf_analyzer_write_pass(load->prints_text ? stdout : stderr, &load->session.report.plan, pass);
+    fflush(stdout);
+}
+
+static void explain_instability(const struct load_plan *plan, const struct load_level *level)
+{
+    fprintf(stderr,
+            "Failed to obtain stable measurement within %" PRId64
+            " measurement windows for %s %g. Please try to increase the --measurement-%s.\n",
+            level->window_count, plan->mode == LOAD_CONCURRENCY ? "concurrency" : "request rate",
+            level->level, plan->counts_requests ? "request-count" : "interval");
+    if (plan->max_windows < STABLE_WINDOWS)
+        fprintf(stderr, "Stability takes %d windows, and --max-trials allows only %" PRId64 ".\n",
+                STABLE_WINDOWS, plan->max_windows);
+}
+
+static void on_level_end(void *context, const struct load_level *level)
+{
+    struct load *load = context;
+    const struct load_report *report = &load->session.report;
+    if (load->prints_text)
+        perf_analyzer_write_level(stdout, report, level, load->options.verbosity > 0);
+    fflush(stdout);
+    print_new_warnings(load);
+    if (level->has_unstable_latency)
+        fputs("Warning: Request latency is not stabilizing.\n", stderr);
+    if (level->outcome == LEVEL_UNSTABLE)
+        explain_instability(&report->plan, level);
+    if (level->outcome == LEVEL_OVER_LIMIT)
+        fprintf(stderr, "Measured latency went over the set limit of %" PRId64 " msec. \n",
+                report->plan.latency_limit_ms);
+}
+
+static int conclude(const struct load_report *report)
+{
+    if (interrupt_signal())
+        print_line("laptime: ", "interrupted; the results hold the levels that had finished");
+    if (report->error_count) {
+        fprintf(stderr, "error: Failed to maintain requested inference load. %" PRId64 " request%s failed.\n",
+                report->error_count, plural((size_t)report->error_count));
+        return EXIT_FAILED;
+    }
+    if (report->levels.count && array_last(&report->levels)->outcome == LEVEL_EMPTY) {
+        fputs("No valid requests recorded within time interval. Please use a larger time window.\n", stderr);
+        return EXIT_NO_REPLY;
+    }
+    if (report->levels.count && !report->levels.items[0].is_stable) {
+        fputs("Failed to obtain stable measurement.\n", stderr);
+        return EXIT_UNSTABLE;
+    }
+    return interrupt_signal() && interrupt_signal() != SIGINT ? EXIT_SIGNAL_BASE + interrupt_signal()
+                                                              : EXIT_DONE;
+}
+
+static bool write_table(struct load *load, const struct load_report *report, struct error *err)
+{
+    struct document document = {0};
+    load_add_table(&document, report);
+    array_for_each (warning, &report->warnings)
+        document_warn(&document, "%s", *warning);
+    bool ok = output_render(&load->output, &load->options.output, &document, err);
+    document_free(&document);
+    return ok;
+}
+
+static bool open_output(struct load *load, struct error *err)
+{
+    static const char *const views[] = {"levels", NULL};
+    const struct output_options *options = &load->options.output;
+    struct output *output = &load->output;
+    if (!output_open(output, options, "table", err))
+        return false;
+    const struct selection *selection = &options->selection;
+    bool shapes_table = options->views.count || selection->columns.count || selection->sort.count ||
+                        selection->top || selection->filters.count;
+    load->writes_table = output->path || shapes_table || output->format.render != render_text;
+    load->prints_text = output->path || !load->writes_table;
+    output->format.render = output->format.render ? output->format.render : render_text;
+    output->render.height = SIZE_MAX;
+
+    /* A mistyped column is to show now, not after the measurement. */
+    struct document trial = {0};
+    load_add_table(&trial, &load->session.report);
+    bool ok = output_check_views(output, options, views, err) && selection_apply(selection, &trial, err);
+    document_free(&trial);
+    return ok && load_files_check(&load->options, err);
+}
+
+static bool report_if_failed(bool ok, const struct error *err)
+{
+    if (!ok)
+        print_line("error: ", err->message);
+    return ok;
+}
+
+/* Each result is written, whatever becomes of the others. */
+static int measure(struct load *load)
+{
+    struct load_report *report = &load->session.report;
+    struct error err;
+    if (report->format_note)
+        print_line("laptime: ", report->format_note);
+    print_new_warnings(load);
+    if (load->prints_text)
+        perf_analyzer_write_settings(stdout, report);
+    bool ok = report_if_failed(
+        session_run(&load->session, (struct observer){on_level_start, on_pass, on_level_end, load}, &err),
+        &err);
+    if (load->prints_text) {
+        perf_analyzer_write_summary(stdout, report);
+        if (load_find_knee(report))
+            print_line("", load_describe_knee(&report->arena, report));
+    }
+    ok &= report_if_failed(load_files_write_csv(&load->options, report, &err), &err);
+    if (load->output.path && report->levels.count == 0)
+        load_report_warn(report, "no level finished, so %s was not written", load->output.path);
+    else if (load->writes_table)
+        ok &= report_if_failed(write_table(load, report, &err) &&
+                                   output_commit(&load->output, &(struct document){0}, &err),
+                               &err);
+    print_new_warnings(load);
+    int status = conclude(report);
+    return ok ? status : EXIT_FAILED;
+}
+
+static int run(struct load *load, int argc, char **argv, struct command_line *line)
+{
+    static char twice[] = "-vv";
+    for (int i = 1; i < argc; i++)
+        argv[i] = text_is(argv[i], "-v-v") ? twice : argv[i]; /* as Model Analyzer sends it */
+    struct error err;
+    if (!report_if_failed(options_parse(load_option_groups, &load->options, argc, argv, line, &err), &err))
+        return EXIT_FAILED;
+    if (line->wants_help)
+        load_options_write_help(stdout);
+    else if (load->options.wants_version)
+        fprintf(stderr, "laptime %s, in place of Perf Analyzer\n", lap_version());
+    if (line->wants_help || load->options.wants_version)
+        return EXIT_DONE;
+
+    interrupt_watch();
+    signal(SIGPIPE, SIG_IGN);
+    memory_to_remove = &load->session.shared_memory;
+    memory_on_exhaustion(exit_without_memory);
+    bool ok = load_options_finish(&load->options, line, &err) && open_output(load, &err) &&
+              session_open(&load->session, &load->options.settings, &err);
+    if (!ok)
+        print_new_warnings(load);
+    return report_if_failed(ok, &err) ? measure(load) : EXIT_FAILED;
+}
+
+int load_main(int argc, char **argv)
+{
+    static struct load load; /* which exit_without_memory may need at any time */
+    struct command_line line = {0};
+    load.options = load_options_defaults();
+    int status = run(&load, argc, argv, &line);
+    session_close(&load.session);
+    output_free(&load.output);
+    options_free(load_option_groups, &load.options, &line);
+    return status;
+}

@@ -1,0 +1,106 @@
+#include "cli/load_files.h"
+
+#include "internal/file.h"
+#include "render/perf_analyzer.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static size_t folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    if (!other)
+        return false;
+    if (stat(path, &a) != 0)
+        return text_is(path, other);
+    return S_ISREG(a.st_mode) && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool check_target(const char *path, const text_list *others, struct error *err)
+{
+    array_for_each (other, others) {
+        if (is_same_file(path, *other))
+            return error_set(err, "%s: this run also reads or writes that file", path);
+    }
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && S_ISDIR(old.st_mode))
+        return error_set(err, "%s: %s", path, strerror(EISDIR));
+    buffer folder = {0};
+    buffer_printf(&folder, "%.*s.", (int)folder_length(path), path);
+    bool ok = (!exists || access(path, W_OK) == 0) &&
+              ((exists && !S_ISREG(old.st_mode)) || access(buffer_text(&folder), W_OK) == 0);
+    if (!ok)
+        error_format(err, "%s: %s", path, strerror(errno));
+    array_free(&folder);
+    return ok;
+}
+
+bool load_files_check(const struct load_options *options, struct error *err)
+{
+    const struct load_settings *settings = &options->settings;
+    const char *const used[] = {settings->intervals_path, settings->export_path,
+                                settings->tls.authorities_file, settings->tls.certificate_file,
+                                settings->tls.key_file};
+    const char *const targets[] = {options->csv_path, options->output.path};
+    text_list others = {0};
+    for (size_t i = 0; i < COUNT_OF(used); i++)
+        array_push(&others, used[i]);
+    array_for_each (source, &settings->dataset.sources)
+        array_push(&others, *source);
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(targets); i++) {
+        ok = !targets[i] || text_is(targets[i], "-") || check_target(targets[i], &others, err);
+        array_push(&others, targets[i]);
+    }
+    array_free(&others);
+    return ok;
+}
+
+static bool write_csv(const char *path, const struct load_report *report, size_t model, bool is_verbose,
+                      struct error *err)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *file = memory_check(open_memstream(&bytes, &size));
+    perf_analyzer_write_csv(file, report, model, is_verbose);
+    int failure = fclose(file) == 0 ? lap_file_replace(path, bytes, size) : ENOMEM;
+    free(bytes);
+    return !failure || error_set(err, "%s: %s", path, strerror(failure));
+}
+
+/* The server names the step, so the name must not lead out of the folder. */
+static const char *step_path(struct arena *arena, const char *path, const struct model_statistics *step)
+{
+    char *prefix = arena_printf(arena, "%s_v%s", step->name, *step->version ? step->version : "-1");
+    for (char *at = prefix; *at; at++)
+        *at = *at == '/' || (unsigned char)*at < ' ' ? '_' : *at;
+    return arena_printf(arena, "%.*s%s.%s", (int)folder_length(path), path, prefix,
+                        path + folder_length(path));
+}
+
+bool load_files_write_csv(const struct load_options *options, struct load_report *report, struct error *err)
+{
+    const char *path = options->csv_path;
+    const struct load_level *level = load_report_first_stable(report);
+    if (path && !level)
+        load_report_warn(report, "no level has results, so %s was not written", path);
+    if (!path || !level)
+        return true;
+    if (!load_report_has_statistics(report))
+        level = NULL;
+    struct stat file;
+    bool ok = write_csv(path, report, 0, options->has_verbose_csv, err);
+    bool has_steps = ok && level && lstat(path, &file) == 0 && S_ISREG(file.st_mode);
+    for (size_t i = 1; ok && has_steps && i < level->model_count; i++)
+        ok = level->models[i].depth > 1 ||
+             write_csv(step_path(&report->arena, path, &level->models[i]), report, i, false, err);
+    return ok;
+}

@@ -1,0 +1,227 @@
+#include "cli/load_options.h"
+
+#include "base/units.h"
+
+#include <errno.h>
+#include <math.h>
+#include <strings.h>
+
+#define LARGEST_LEVEL 1e9
+#define LARGEST_SETTING INT64_C(1000000000)
+enum { MOST_CONNECTIONS = 10000 };
+
+/* The index of `word` among `choices`, which end with NULL. Without a word, `*index` stays. */
+static bool choose(const char *flag, const char *word, const char *const *choices, int *index,
+                   struct error *err)
+{
+    buffer known = {0};
+    for (int i = 0; word && choices[i]; i++) {
+        if (strcasecmp(word, choices[i]) == 0) {
+            *index = i;
+            word = NULL;
+        }
+        buffer_printf(&known, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    if (word)
+        error_format(err, "%s %s is not supported; it takes %s", flag, word, buffer_text(&known));
+    array_free(&known);
+    return !word;
+}
+
+#define CHOOSE(flag, word, index, ...) \
+    choose(flag, word, (const char *const[]){__VA_ARGS__, NULL}, index, err)
+
+/* Reads up to `count` numbers between colons. */
+static bool parse_numbers(const char *text, double *const *numbers, size_t count, bool are_whole)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *rest = NULL;
+        double number = *numbers[i] = strtod(text, &rest);
+        if (rest == text || !(number >= 0 && number <= LARGEST_LEVEL) ||
+            (are_whole && number != floor(number)) || (*rest && *rest != ':'))
+            return false;
+        if (!*rest)
+            return true;
+        text = rest + 1;
+    }
+    return false;
+}
+
+static bool parse_range(struct load_options *options, struct error *err)
+{
+    struct load_plan *plan = &options->settings.plan;
+    double *const parts[] = {&plan->start, &plan->end, &plan->step};
+    bool has_old_range = options->range_start || options->range_end;
+    if (has_old_range + !!options->concurrency_range + !!options->rate_range +
+            !!options->settings.intervals_path >
+        1)
+        return error_set(
+            err,
+            "give only one of --concurrency-range, --request-rate-range, --request-intervals, and -t with -c");
+    plan->mode = options->rate_range                ? LOAD_RATE
+                 : options->settings.intervals_path ? LOAD_INTERVALS
+                                                    : LOAD_CONCURRENCY;
+    if ((options->range_start && !parse_numbers(options->range_start, parts, 1, true)) ||
+        (options->range_end && !parse_numbers(options->range_end, parts + 1, 1, true)) || plan->start == 0)
+        return error_set(err, "-t takes a whole number from 1, and -c from 0");
+    const char *range = options->rate_range ? options->rate_range : options->concurrency_range;
+    if (range && !(parse_numbers(range, parts, COUNT_OF(parts), !options->rate_range) && plan->start > 0 &&
+                   plan->step > 0))
+        return error_set(err,
+                         "%s takes START[:END[:STEP]] in %snumbers, with START and STEP above 0, not \"%s\"",
+                         options->rate_range ? "--request-rate-range" : "--concurrency-range",
+                         options->rate_range ? "" : "whole ", range);
+    /* An END of 1 is no default for a rate below it, which is to be measured alone. */
+    plan->end = range && !strchr(range, ':') ? fmin(plan->start, 1) : plan->end;
+    return true;
+}
+
+static bool parse_plan(struct load_options *options, struct error *err)
+{
+    struct load_plan *plan = &options->settings.plan;
+    int distribution = 0, mode = 0;
+    if (!parse_range(options, err) ||
+        !CHOOSE("--request-distribution", options->distribution, &distribution, "constant", "poisson") ||
+        !CHOOSE("--measurement-mode", options->measurement_mode, &mode, "time_windows", "count_windows"))
+        return false;
+    plan->is_poisson = distribution == 1;
+    plan->counts_requests = mode == 1;
+    plan->is_async |= options->settings.is_streaming;
+    if (plan->is_async && options->settings.forces_sync)
+        return error_set(err, "--sync cannot go with --async or --streaming");
+    if (plan->percentile != -1 && (plan->percentile < 1 || plan->percentile > 99))
+        return error_set(err, "--percentile takes a whole number from 1 to 99, or -1 for the mean");
+    if (plan->stability_percent < 0 || options->settings.sequences.variation_percent < 0 ||
+        options->settings.sequences.variation_percent > LARGEST_LEVEL)
+        return error_set(err,
+                         "--stability-percentage and --sequence-length-variation take a percentage from 0");
+    if (plan->end == 0 && !plan->latency_limit_ms)
+        return error_set(err, "a range that ends with 0 needs --latency-threshold to stop it");
+    if (plan->is_binary_search &&
+        (!plan->latency_limit_ms || plan->end < plan->start || plan->mode == LOAD_INTERVALS))
+        return error_set(
+            err, "--binary-search needs --latency-threshold, and a range whose END is not below its START");
+    if (plan->mode == LOAD_CONCURRENCY && plan->request_count &&
+        (double)plan->request_count < fmax(plan->start, plan->end))
+        return error_set(err, "--request-count is below the concurrency, which it could then never reach");
+    return !options->timeout || parse_duration(options->timeout, &options->settings.timeout_ns) ||
+           error_set(err, "--timeout takes a time such as 30s or 500ms, not \"%s\"", options->timeout);
+}
+
+static bool parse_protocol(struct load_options *options, struct error *err)
+{
+    struct load_settings *settings = &options->settings;
+    int kind = 0, is_grpc = 0, compression = 0, input = -1, output = -1, memory = 0;
+    if (!CHOOSE("--service-kind", options->service_kind, &kind, "triton") ||
+        !CHOOSE("-i", options->protocol, &is_grpc, "http", "grpc") ||
+        !CHOOSE("--grpc-compression-algorithm", options->compression, &compression, "none", "gzip",
+                "deflate") ||
+        !CHOOSE("--input-tensor-format", options->input_format, &input, "binary", "json") ||
+        !CHOOSE("--output-tensor-format", options->output_format, &output, "binary", "json") ||
+        !CHOOSE("--shared-memory", options->shared_memory, &memory, "none", "system"))
+        return false;
+    settings->protocol = is_grpc ? &kserve_grpc : &kserve_http;
+    settings->url = settings->url ? settings->url : is_grpc ? "localhost:8001" : "localhost:8000";
+    settings->grpc =
+        (struct grpc_options){(enum grpc_compression)compression, (size_t)options->grpc_connections};
+    settings->input_format = (enum tensor_format)(input + 1);
+    settings->output_format = (enum tensor_format)(output + 1);
+    settings->uses_shared_memory = memory == 1;
+    settings->logs_traffic = options->verbosity > 1;
+    if (!is_grpc &&
+        (settings->is_streaming || compression || options->grpc_connections > 1 || settings->uses_tls))
+        return error_set(err, "%s needs -i grpc",
+                         settings->is_streaming ? "--streaming"
+                         : compression          ? "--grpc-compression-algorithm"
+                         : settings->uses_tls   ? "--ssl-grpc-use-ssl"
+                                                : "--grpc-connections");
+    if (options->grpc_connections > (settings->is_streaming ? 1 : MOST_CONNECTIONS))
+        return error_set(err, "--grpc-connections takes %d at most, and 1 with --streaming",
+                         MOST_CONNECTIONS);
+    return !is_grpc || (settings->input_format != TENSORS_JSON && settings->output_format != TENSORS_JSON) ||
+           error_set(err, "--input-tensor-format json and --output-tensor-format json need -i http");
+}
+
+static bool parse_tls(struct load_options *options, struct error *err)
+{
+    int peer = 1, host = 2, certificate = 0, key = 0;
+    if (!CHOOSE("--ssl-https-verify-peer", options->verify_peer, &peer, "0", "1") ||
+        !CHOOSE("--ssl-https-verify-host", options->verify_host, &host, "0", "1", "2") ||
+        !CHOOSE("--ssl-https-client-certificate-type", options->certificate_type, &certificate, "PEM",
+                "DER") ||
+        !CHOOSE("--ssl-https-private-key-type", options->key_type, &key, "PEM", "DER"))
+        return false;
+    options->https.trusts_any_certificate = peer == 0;
+    options->https.trusts_any_host_name = host == 0;
+    options->https.is_certificate_der = certificate == 1;
+    options->https.is_key_der = key == 1;
+    options->grpc_tls.wants_http2 = true;
+
+    struct load_settings *settings = &options->settings;
+    bool is_grpc = settings->protocol == &kserve_grpc;
+    settings->tls = is_grpc ? options->grpc_tls : options->https;
+    settings->metrics_tls = options->https;
+    bool has_files =
+        settings->tls.authorities_file || settings->tls.certificate_file || settings->tls.key_file;
+    /* Otherwise what was meant to be secret would go in the clear. */
+    return !has_files || settings->uses_tls || text_matches("https://*", settings->url) ||
+           error_set(err, "certificates were given, but the connection would not use TLS; %s",
+                     is_grpc ? "add --ssl-grpc-use-ssl" : "start -u with https://");
+}
+
+static bool parse_ids(const char *text, struct sequence_options *sequences, struct error *err)
+{
+    char *rest = NULL;
+    errno = 0;
+    sequences->first_id = strtoull(text, &rest, 10);
+    sequences->first_id = MAX(sequences->first_id, 1);
+    sequences->end_id = sequences->first_id + MIN(UINT32_MAX, UINT64_MAX - sequences->first_id);
+    if (*rest == ':' && is_digit(rest[1]))
+        sequences->end_id = strtoull(rest + 1, &rest, 10);
+    return (is_digit(*text) && !*rest && !errno && sequences->end_id > sequences->first_id) ||
+           error_set(err, "--sequence-id-range takes START[:END] with END above START, not \"%s\"", text);
+}
+
+static bool check_sizes(const struct load_settings *settings, struct error *err)
+{
+    const struct {
+        const char *flag;
+        int64_t value, most;
+    } sizes[] = {
+        {"-b", settings->plan.batch_size, 1 << 20},
+        {"--measurement-interval", settings->plan.interval_ms, LARGEST_SETTING},
+        {"--metrics-interval", settings->metrics_interval_ms, LARGEST_SETTING},
+        {"--string-length", settings->dataset.string_length, LARGEST_SETTING},
+        {"--sequence-length", settings->sequences.length, LARGEST_SETTING},
+        {"--num-of-sequences", settings->sequences.lanes, 1 << 20},
+        {"--output-shared-memory-size", settings->output_memory_bytes, INT64_C(1) << 40},
+        {"the concurrency",
+         settings->plan.mode == LOAD_CONCURRENCY ? (int64_t)fmax(settings->plan.start, settings->plan.end)
+                                                 : 0,
+         1 << 20},
+    };
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        if (sizes[i].value > sizes[i].most)
+            return error_set(err, "%s is past its limit of %lld", sizes[i].flag, (long long)sizes[i].most);
+    }
+    return true;
+}
+
+bool load_options_finish(struct load_options *options, const struct command_line *line, struct error *err)
+{
+    struct load_settings *settings = &options->settings;
+    if (line->operands.count)
+        return error_set(err, "load takes options only, and one word is none; see laptime load --help");
+    if (!settings->model || !*settings->model)
+        return error_set(err, "-m must name the model; see laptime load --help");
+    if (!settings->collects_metrics && (settings->metrics_url || settings->metrics_interval_ms))
+        return error_set(err, "--metrics-url and --metrics-interval need --collect-metrics");
+    settings->metrics_interval_ms = settings->metrics_interval_ms ? settings->metrics_interval_ms : 1000;
+    if (options->sends_zeros)
+        array_push(&settings->dataset.sources, "zero");
+    if (options->data_directory)
+        array_push(&settings->dataset.sources, options->data_directory);
+    return parse_protocol(options, err) && parse_plan(options, err) && parse_tls(options, err) &&
+           check_sizes(settings, err) &&
+           (!options->id_range || parse_ids(options->id_range, &settings->sequences, err));
+}

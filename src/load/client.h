@@ -1,0 +1,62 @@
+/* One model on one server, through one protocol. */
+#pragma once
+
+#include "load/protocol.h"
+#include "net/grpc.h"
+
+#include <stdio.h>
+
+struct client {
+    const struct protocol *protocol;
+    struct loop *loop;
+    struct endpoint endpoint;
+    struct grpc_options grpc;
+    const char *model;
+    const char *version; /* "" for the server's choice */
+    FILE *log;           /* for the traffic, or NULL */
+
+    /* How requests are encoded. */
+    ARRAY(struct request_parameter) parameters;
+    ARRAY(struct request_output) outputs;
+    bool sends_json;
+    bool receives_json;
+    bool is_streaming;
+    bool is_decoupled;
+    const char *input_region; /* of shared memory, or NULL */
+    const char *output_region;
+
+    /* Where exchanges report. `on_outputs` may be NULL, which saves decoding them. */
+    void (*on_outputs)(struct exchange *exchange, const struct tensor *outputs, size_t count);
+    void (*on_done)(struct exchange *exchange);
+    /* Runs the loop for a while. Questions wait with it, so that a load can go on meanwhile. */
+    void (*wait)(void *context, int64_t until_ns);
+    void *context;
+
+    struct transport *transport;
+    struct transport *side_transport; /* so that no question queues behind a tensor */
+    void *state;                      /* the protocol's */
+};
+
+/* Resolves the endpoint. Close the client whatever the result. */
+bool client_open(struct client *client, struct error *err);
+
+/* The answer, for the caller to put. NULL on error, which is foreign if the server answered but does not
+ * take such a question. */
+json_object *client_ask(struct client *client, struct query query, struct error *err);
+
+/* Starts `call` and waits for it, but not for long, and not past a first interrupt. */
+void client_call(struct client *client, struct transport *transport, struct call *call);
+
+/* Why a call failed, in words that are safe to print. */
+const char *client_explain(const struct client *client, struct arena *arena, const struct call *call);
+
+/* For protocols: counts a response of the exchange, and passes on its outputs. */
+void client_take_response(struct exchange *exchange, int64_t at_ns, const struct tensor *outputs,
+                          size_t count);
+
+void client_send(struct exchange *exchange);
+
+/* For protocols: ends the exchange. */
+void client_finish(struct exchange *exchange);
+
+void client_close(struct client *client);

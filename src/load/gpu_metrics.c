@@ -1,0 +1,141 @@
+#include "load/gpu_metrics.h"
+
+#include "net/http1.h"
+#include "read/metrics/prometheus.h"
+
+#include <math.h>
+
+enum { MAX_GPUS = 1024 };
+
+static const char *const gauge_names[GAUGE_COUNT] = {"nv_gpu_utilization", "nv_gpu_power_usage",
+                                                     "nv_gpu_memory_used_bytes", "nv_gpu_memory_total_bytes"};
+
+static void take_sample(void *context, const struct metric_sample *sample)
+{
+    struct gpu_metrics *metrics = context;
+    const char *uuid = metric_sample_label(sample, "gpu_uuid");
+    for (enum gauge gauge = 0;
+         uuid && isfinite(sample->value) && pool_count(&metrics->uuids) < MAX_GPUS && gauge < GAUGE_COUNT;
+         gauge++) {
+        if (text_is(sample->name, gauge_names[gauge]))
+            array_push(
+                &metrics->readings,
+                (struct gpu_reading){metrics->call.end_ns,
+                                     pool_text(&metrics->uuids, pool_intern_text(&metrics->uuids, uuid)),
+                                     gauge, sample->value});
+    }
+}
+
+static void take_scrape(struct call *call)
+{
+    struct gpu_metrics *metrics = call->context;
+    struct error err;
+    metrics->is_scraping = false;
+    if (call->fault)
+        load_report_warn(metrics->report, "a scrape of the metrics failed: %s",
+                         call_fault_name(&metrics->uuids.arena, call->fault, call->status));
+    else if (!prometheus_parse(buffer_slice(&call->body), take_sample, metrics, &err))
+        load_report_warn(metrics->report,
+                         "the metrics have lines that are not Prometheus samples; they are ignored");
+}
+
+bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct load_report *report,
+                      struct error *err)
+{
+    struct endpoint *endpoint = &metrics->endpoint;
+    metrics->report = report;
+    if (!endpoint_resolve(endpoint, err))
+        return false;
+    array_push(&endpoint->headers, (struct header){"Accept", "text/plain;version=0.0.4"});
+    http1_write_head(&metrics->head, endpoint, "", NULL);
+    metrics->call.head = buffer_slice(&metrics->head);
+    metrics->transport = http1_open(client->loop, endpoint);
+    client_call(client, metrics->transport, &metrics->call);
+    if (metrics->call.fault)
+        return error_set(err, "failed to get metrics from %s%s: %s (%s)", endpoint->authority, endpoint->path,
+                         client_explain(client, &report->arena, &metrics->call),
+                         call_fault_name(&report->arena, metrics->call.fault, metrics->call.status));
+
+    metrics->call.on_done = take_scrape;
+    metrics->call.context = metrics;
+    take_scrape(&metrics->call);
+    if (metrics->readings.count == 0)
+        load_report_warn(report,
+                         "the server's metrics have no GPU gauges, such as %s, so those cells are empty",
+                         gauge_names[0]);
+    return true;
+}
+
+int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now)
+{
+    if (!metrics->transport)
+        return INT64_MAX;
+    if (now >= metrics->next_scrape_ns) {
+        metrics->next_scrape_ns = now + metrics->interval_ns;
+        if (!metrics->is_scraping) {
+            metrics->is_scraping = true;
+            metrics->transport->start(metrics->transport, &metrics->call);
+        }
+    }
+    return metrics->next_scrape_ns;
+}
+
+void gpu_metrics_forget(struct gpu_metrics *metrics, int64_t ns)
+{
+    size_t kept = 0;
+    array_for_each (reading, &metrics->readings) {
+        if (reading->at_ns >= MIN(ns, array_last(&metrics->readings)->at_ns))
+            metrics->readings.items[kept++] = *reading;
+    }
+    metrics->readings.count = kept;
+}
+
+static int by_uuid(const void *left, const void *right)
+{
+    return strcmp(((const struct gpu_figures *)left)->uuid, ((const struct gpu_figures *)right)->uuid);
+}
+
+static double summarize_gauge(const struct gpu_metrics *metrics, const char *uuid, enum gauge gauge,
+                              int64_t end_ns)
+{
+    double sum = 0, count = 0, most = NAN, first = NAN;
+    array_for_each (reading, &metrics->readings) {
+        if (reading->uuid == uuid && reading->gauge == gauge && (reading->at_ns <= end_ns || count == 0)) {
+            first = count++ > 0 ? first : reading->value;
+            sum += reading->value;
+            most = fmax(most, reading->value);
+        }
+    }
+    return gauge == GAUGE_MEMORY_TOTAL                ? first
+           : gauge == GAUGE_MEMORY_USED || count == 0 ? most
+                                                      : sum / count;
+}
+
+void gpu_metrics_summarize(struct gpu_metrics *metrics, int64_t start_ns, int64_t end_ns,
+                           struct load_level *level)
+{
+    gpu_metrics_forget(metrics, start_ns);
+    struct gpu_figures *gpus =
+        arena_new(&metrics->report->arena, struct gpu_figures, pool_count(&metrics->uuids));
+    for (uint32_t id = 0; id < pool_count(&metrics->uuids); id++) {
+        gpus[id].uuid = arena_strdup(&metrics->report->arena, pool_text(&metrics->uuids, id));
+        for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+            gpus[id].gauges[gauge] = summarize_gauge(metrics, pool_text(&metrics->uuids, id), gauge, end_ns);
+    }
+    sort_items(gpus, pool_count(&metrics->uuids), sizeof *gpus, by_uuid);
+    level->gpus = gpus;
+    level->gpu_count = pool_count(&metrics->uuids);
+}
+
+void gpu_metrics_close(struct gpu_metrics *metrics)
+{
+    if (metrics->is_scraping)
+        metrics->transport->cancel(metrics->transport, &metrics->call);
+    if (metrics->transport)
+        metrics->transport->close(metrics->transport);
+    call_free(&metrics->call);
+    array_free(&metrics->head);
+    array_free(&metrics->readings);
+    pool_free(&metrics->uuids);
+    endpoint_free(&metrics->endpoint);
+}

@@ -1,0 +1,42 @@
+/* Triton's GPU gauges, scraped in the background while a load runs. */
+#pragma once
+
+#include "base/pool.h"
+#include "core/levels.h"
+#include "load/client.h"
+
+/* Set the endpoint and the interval, and zero the rest. */
+struct gpu_metrics {
+    struct endpoint endpoint;
+    int64_t interval_ns;
+
+    struct load_report *report;
+    struct transport *transport;
+    struct call call;
+    buffer head;
+    bool is_scraping;
+    int64_t next_scrape_ns;
+    ARRAY(struct gpu_reading {
+        int64_t at_ns;
+        const char *uuid;
+        enum gauge gauge;
+        double value;
+    }) readings;
+    struct pool uuids;
+};
+
+/* Scrapes once, so that a wrong address is an error at the start. Close it whatever the result. */
+bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct load_report *report,
+                      struct error *err);
+
+/* Starts a scrape if one is due. Returns when the next will be. */
+int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now);
+
+/* Drops the readings before `ns`, but for those of the last scrape. */
+void gpu_metrics_forget(struct gpu_metrics *metrics, int64_t ns);
+
+/* Sets the level's GPUs from the scrapes between the two times, or else from the last one. */
+void gpu_metrics_summarize(struct gpu_metrics *metrics, int64_t start_ns, int64_t end_ns,
+                           struct load_level *level);
+
+void gpu_metrics_close(struct gpu_metrics *metrics);

@@ -1,0 +1,26 @@
+/* Measures one level of load, in windows until they agree, or as a fixed number of requests. */
+#pragma once
+
+#include "base/progress.h"
+#include "load/generator.h"
+#include "load/gpu_metrics.h"
+
+/* Who hears of a measurement as it goes. */
+struct observer {
+    void (*on_level_start)(void *context, double level);
+    void (*on_pass)(void *context, const struct pass *pass);
+    void (*on_level_end)(void *context, const struct load_level *level);
+    void *context;
+};
+
+struct meter {
+    struct load_report *report;
+    struct generator *generator;
+    const struct model *model;
+    struct gpu_metrics *gpu_metrics; /* or NULL */
+    struct observer observer;
+    struct progress progress;
+};
+
+/* Adds the level to the report. NULL if an interrupt came first. */
+const struct load_level *measure_level(struct meter *meter, double value);

@@ -1,0 +1,225 @@
+#include "load/session.h"
+
+#include "base/interrupt.h"
+#include "base/units.h"
+#include "load/sweep.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+
+enum { SPARE_FILES = 64, DEFAULT_IN_FLIGHT = 8192 };
+
+static bool add_parameter(struct client *client, struct arena *arena, const char *text, struct error *err)
+{
+    char *name = arena_strdup(arena, text), *value = strchr(name, ':'), *type = strrchr(name, ':'),
+         *rest = NULL;
+    if (value == type || value == name)
+        return error_set(err, "--request-parameter takes NAME:VALUE:TYPE, not \"%s\"", text);
+    *value++ = *type++ = '\0';
+    errno = 0;
+    struct request_parameter parameter = {name, PARAMETER_TEXT, strtoll(value, &rest, 10), value};
+    bool is_integer = rest != value && !*rest && !errno;
+    if (text_is(type, "bool") && (text_matches("true", value) || text_matches("false", value)))
+        parameter = (struct request_parameter){name, PARAMETER_BOOL, text_matches("true", value)};
+    else if (text_is(type, "int") && is_integer)
+        parameter.type = PARAMETER_INTEGER;
+    else if (!text_is(type, "string"))
+        return error_set(
+            err, "--request-parameter %s: the type is bool, int or string, and the value must be one", text);
+    array_push(&client->parameters, parameter);
+    return true;
+}
+
+static bool connect_client(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct arena *arena = &session->report.arena;
+    struct client *client = &session->client;
+    *client = (struct client){.protocol = settings->protocol,
+                              .loop = &session->loop,
+                              .grpc = settings->grpc,
+                              .model = settings->model,
+                              .version = settings->version ? settings->version : "",
+                              .log = settings->logs_traffic ? stderr : NULL,
+                              .is_streaming = settings->is_streaming};
+    if (!endpoint_parse(&client->endpoint, arena, settings->url, err))
+        return error_wrap(err, "-u");
+    array_for_each (header, &settings->headers) {
+        if (!endpoint_add_header(&client->endpoint, arena, *header, err))
+            return false;
+    }
+    array_for_each (parameter, &settings->parameters) {
+        if (!add_parameter(client, arena, *parameter, err))
+            return false;
+    }
+    bool is_secure = settings->uses_tls || client->endpoint.is_https;
+    return (!is_secure || tls_set_up(&client->endpoint, &settings->tls, err)) &&
+           loop_open(&session->loop, err) && client_open(client, err);
+}
+
+static bool plan_load(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct load_plan *plan = &session->report.plan;
+    struct generator *generator = &session->generator;
+    *plan = settings->plan;
+    generator->schedule.is_poisson = plan->is_poisson;
+    if (plan->mode == LOAD_INTERVALS &&
+        !schedule_read(&generator->schedule, settings->intervals_path, &plan->start, err))
+        return false;
+    plan->end = plan->mode == LOAD_INTERVALS ? plan->start : plan->end;
+
+    /* Over HTTP each request in flight takes a file. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NOFILE, &files);
+    size_t most =
+        settings->protocol == &kserve_http ? MAX(files.rlim_cur, SPARE_FILES + 1) - SPARE_FILES : SIZE_MAX;
+    generator->max_in_flight =
+        settings->max_in_flight ? (size_t)settings->max_in_flight : MIN(most, DEFAULT_IN_FLIGHT);
+    double wanted =
+        plan->mode == LOAD_CONCURRENCY ? MAX(plan->start, plan->end) : (double)generator->max_in_flight;
+    return wanted <= (double)most ||
+           error_set(err,
+                     "%.0f requests in flight need more open files than the limit of %llu; raise ulimit -n",
+                     wanted, (unsigned long long)files.rlim_cur);
+}
+
+static bool set_up_sequences(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct load_plan *plan = &session->report.plan;
+    const struct sequence_options *options = &settings->sequences;
+    double lanes = plan->mode == LOAD_CONCURRENCY ? MAX(plan->start, plan->end) : (double)options->lanes;
+    if ((double)(options->end_id - options->first_id) < lanes ||
+        (plan->mode == LOAD_CONCURRENCY && plan->end == 0 &&
+         options->end_id - options->first_id < UINT32_MAX - 1))
+        return error_set(
+            err, "--sequence-id-range has %" PRIu64 " ids, fewer than the sequences that can be live at once",
+            options->end_id - options->first_id);
+    session->sequences = (struct sequences){*options, &session->dataset, settings->is_streaming};
+    session->generator.sequences = &session->sequences;
+    plan->is_async = plan->is_async || !settings->forces_sync;
+    return true;
+}
+
+static bool describe_model(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct load_report *report = &session->report;
+    struct model *model = &session->model;
+    if (!model_describe(model, &session->client, &settings->model_options, report, err))
+        return false;
+    report->model = settings->model;
+    report->protocol = settings->protocol->name;
+    report->is_decoupled = session->client.is_decoupled = model->is_decoupled;
+    report->has_sequences = model->has_sequences;
+    array_for_each (node, &model->tree)
+        report->has_cache |= node->has_cache;
+    if (model->is_decoupled && !settings->is_streaming)
+        return error_set(err, "%s is a decoupled model, which needs -i grpc --streaming", settings->model);
+    return !model->has_sequences || set_up_sequences(session, settings, err);
+}
+
+static bool prepare_requests(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct client *client = &session->client;
+    if (!dataset_load(&session->dataset, &session->model, &settings->dataset, err) ||
+        !requests_build(&session->requests, &session->dataset, &session->model, client,
+                        (size_t)settings->plan.batch_size, (size_t)settings->output_memory_bytes, err))
+        return false;
+    if (settings->uses_shared_memory && session->dataset.has_expectations)
+        return error_set(
+            err, "outputs cannot be validated in shared memory, where requests overwrite each other's");
+    client->sends_json = settings->input_format == TENSORS_JSON;
+    client->receives_json =
+        settings->output_format == TENSORS_JSON ||
+        (client->sends_json && !settings->output_format && !session->model.has_binary_tensors);
+    return (!settings->uses_shared_memory ||
+            shared_memory_set_up(&session->shared_memory, client, &session->requests, err)) &&
+           requests_encode(&session->requests, client, err);
+}
+
+/* Some servers take binary tensors without saying so, and one request shows whether this one does. */
+static bool choose_tensor_format(struct session *session, const struct load_settings *settings,
+                                 struct error *err)
+{
+    struct generator *generator = &session->generator;
+    struct client *client = &session->client;
+    if (settings->protocol != &kserve_http || session->model.has_binary_tensors || settings->input_format ||
+        settings->uses_shared_memory)
+        return true;
+    generator_start(generator, LOAD_CONCURRENCY, 1, 1);
+    while (!generator_is_idle(generator) && !interrupt_signal())
+        generator_step(generator, INT64_MAX);
+    generator_stop(generator);
+    struct load_level probe = {0};
+    health_take_counts(&generator->health, &probe);
+    if (generator->health.verdict)
+        return error_set(err, "the first request failed: %s", generator->health.verdict);
+
+    client->sends_json = probe.errors > 0;
+    client->receives_json |= client->sends_json && !settings->output_format;
+    session->report.format_note = client->sends_json
+                                      ? "the server did not take binary tensors, so they are sent as JSON"
+                                      : "the server takes binary tensors, though it does not say so";
+    return !client->sends_json || requests_encode(&session->requests, client, err);
+}
+
+static bool open_metrics(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct gpu_metrics *metrics = &session->gpu_metrics;
+    struct arena *arena = &session->report.arena;
+    const char *host = session->client.endpoint.host;
+    const char *url =
+        settings->metrics_url
+            ? settings->metrics_url
+            : arena_printf(arena, strchr(host, ':') ? "[%s]:8002/metrics" : "%s:8002/metrics", host);
+    metrics->interval_ns = settings->metrics_interval_ms * NS_PER_MS;
+    session->report.has_gpu_metrics = true;
+    if (!endpoint_parse(&metrics->endpoint, arena, url, err))
+        return error_wrap(err, "--metrics-url");
+    return (!metrics->endpoint.is_https || tls_set_up(&metrics->endpoint, &settings->metrics_tls, err)) &&
+           gpu_metrics_open(metrics, &session->client, &session->report, err);
+}
+
+bool session_open(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    struct generator *generator = &session->generator;
+    if ((settings->export_path && !export_open(&session->export, settings->export_path, err)) ||
+        !plan_load(session, settings, err) || !connect_client(session, settings, err) ||
+        !describe_model(session, settings, err) || !prepare_requests(session, settings, err) ||
+        (settings->collects_metrics && !open_metrics(session, settings, err)))
+        return false;
+    generator->client = &session->client;
+    generator->requests = &session->requests;
+    generator->export = settings->export_path ? &session->export : NULL;
+    generator->health =
+        (struct health){&session->report.arena, settings->timeout_ns, settings->plan.interval_ms * NS_PER_MS};
+    generator_open(generator, session->dataset.has_expectations);
+    return choose_tensor_format(session, settings, err);
+}
+
+bool session_run(struct session *session, struct observer observer, struct error *err)
+{
+    struct meter meter = {&session->report, &session->generator,
+                          &session->model,  session->report.has_gpu_metrics ? &session->gpu_metrics : NULL,
+                          observer,         progress_start(stderr)};
+    sweep_run(&meter);
+    return export_close(&session->export, err);
+}
+
+void session_close(struct session *session)
+{
+    struct error ignored;
+    export_close(&session->export, &ignored);
+    shared_memory_release(&session->shared_memory, &session->client);
+    gpu_metrics_close(&session->gpu_metrics);
+    client_close(&session->client);
+    loop_close(&session->loop);
+    generator_free(&session->generator);
+    array_free(&session->sequences.lanes);
+    arena_free(&session->requests.arena);
+    dataset_free(&session->dataset);
+    model_free(&session->model);
+    load_report_free(&session->report);
+}

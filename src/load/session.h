@@ -1,0 +1,65 @@
+/* One run of `laptime load`: from the user's settings to a report. */
+#pragma once
+
+#include "load/measure.h"
+#include "load/shared_memory.h"
+#include "net/tls.h"
+
+enum tensor_format { TENSORS_AS_SERVER_TAKES, TENSORS_BINARY, TENSORS_JSON };
+
+struct load_settings {
+    struct load_plan plan;
+    const char *intervals_path;
+    int64_t timeout_ns;    /* 0 to follow the server's pace */
+    int64_t max_in_flight; /* 0 for as many as the limit on open files allows */
+
+    const struct protocol *protocol;
+    const char *url;
+    text_list headers;
+    bool uses_tls; /* even without https:// */
+    struct tls_options tls;
+    struct grpc_options grpc;
+    bool is_streaming;
+    bool logs_traffic;
+
+    const char *model;
+    const char *version;
+    struct model_options model_options;
+    struct dataset_options dataset;
+    struct sequence_options sequences;
+    bool forces_sync;
+    text_list parameters; /* "NAME:VALUE:TYPE" */
+    enum tensor_format input_format;
+    enum tensor_format output_format;
+    bool uses_shared_memory;
+    int64_t output_memory_bytes;
+
+    bool collects_metrics;
+    const char *metrics_url; /* NULL for port 8002 of the server's host */
+    struct tls_options metrics_tls;
+    int64_t metrics_interval_ms;
+    const char *export_path;
+};
+
+/* A zeroed session is closed. */
+struct session {
+    struct load_report report;
+    struct loop loop;
+    struct client client;
+    struct model model;
+    struct dataset dataset;
+    struct requests requests;
+    struct sequences sequences;
+    struct shared_memory shared_memory;
+    struct gpu_metrics gpu_metrics;
+    struct export export;
+    struct generator generator;
+};
+
+/* Learns the model and prepares the requests. Close the session whatever the result. */
+bool session_open(struct session *session, const struct load_settings *settings, struct error *err);
+
+/* Fills the report. False only if the export could not be written. */
+bool session_run(struct session *session, struct observer observer, struct error *err);
+
+void session_close(struct session *session);

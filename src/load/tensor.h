@@ -1,0 +1,60 @@
+/* Tensors as KServe has them: row-major and little-endian, with each BYTES element after its length. */
+#pragma once
+
+#include "io/json_tree.h"
+
+#include <stdint.h>
+
+enum { MAX_RANK = 16, FREE_DIMENSION = -1 };
+#define LIMIT_TENSOR_BYTES (INT64_C(1) << 31)
+
+struct datatype {
+    const char *name;
+    size_t size; /* of an element; 0 for BYTES */
+    enum { TYPE_BOOL, TYPE_UNSIGNED, TYPE_SIGNED, TYPE_FLOAT, TYPE_HALF, TYPE_BRAIN_FLOAT, TYPE_BYTES } form;
+};
+
+struct shape {
+    size_t rank;
+    int64_t dims[MAX_RANK];
+};
+
+struct tensor {
+    const char *name;
+    const struct datatype *type; /* NULL if the tensor is absent */
+    struct shape shape;
+    struct slice bytes;
+};
+
+/* NULL for an unknown name. */
+const struct datatype *datatype_named(const char *name);
+
+/* From "1,2,3", or from a JSON array. Only -1 may be negative. */
+bool shape_parse(const char *text, struct shape *shape);
+bool shape_from_json(json_object *array, struct shape *shape);
+
+/* FREE_DIMENSION if one is free. Past LIMIT_TENSOR_BYTES it is only known to be that large. */
+int64_t shape_elements(const struct shape *shape);
+
+bool shape_equals(const struct shape *a, const struct shape *b);
+
+/* As "[1,2,3]". */
+void shape_append(buffer *out, const struct shape *shape);
+
+/* Appends a number, given by the low bytes of `bits`, or a BYTES element. */
+void tensor_append_bits(buffer *out, const struct datatype *type, uint64_t bits);
+void tensor_append_string(buffer *out, struct slice text);
+
+/* Appends the elements of a JSON value, which may be nested, and refuses any that the type cannot hold. */
+bool tensor_append_json(buffer *out, const struct datatype *type, json_object *value, struct error *err);
+
+/* Appends a value that is valid for most models: a float in [0, 1), any 8-bit integer, or else 0 or 1, which
+ * serves as a token, a mask or an index. Not for BYTES. */
+void tensor_append_random(buffer *out, const struct datatype *type, uint64_t *seed);
+
+/* -1 if the bytes are not whole elements. */
+int64_t tensor_count_elements(const struct datatype *type, struct slice bytes);
+
+/* Appends the elements as JSON, with commas between them. False if JSON cannot hold one exactly; a number
+ * is then null, and a string has U+FFFD in it. */
+bool tensor_write_json(buffer *out, const struct datatype *type, struct slice bytes);

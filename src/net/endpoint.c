@@ -1,0 +1,107 @@
+#include "net/endpoint.h"
+
+#include <openssl/ssl.h>
+#include <strings.h>
+
+enum { QUOTE_BYTES = 400, SHORTEST_SECRET = 4 };
+
+bool endpoint_parse(struct endpoint *endpoint, struct arena *arena, const char *url, struct error *err)
+{
+    endpoint->is_https = strncasecmp(url, "https://", strlen("https://")) == 0;
+    bool has_scheme = endpoint->is_https || strncasecmp(url, "http://", strlen("http://")) == 0;
+    const char *authority = has_scheme ? strstr(url, "//") + 2 : url;
+    const char *path = authority + strcspn(authority, "/?");
+    if (memchr(authority, '@', (size_t)(path - authority)))
+        return error_set(err, "a URL may not hold a user or a password; send them with -H");
+
+    bool is_ipv6 = *authority == '[';
+    const char *host_end = authority + strcspn(authority, is_ipv6 ? "]/?" : ":/?");
+    const char *port = host_end + (is_ipv6 && *host_end == ']');
+    bool is_valid = host_end > authority + is_ipv6 &&
+                    (port == path ||
+                     (*port == ':' && port + 1 < path && port + 1 + strspn(port + 1, "0123456789") == path));
+    for (const char *at = url; *at; at++)
+        is_valid = is_valid && (unsigned char)*at > ' ';
+    if (!is_valid || (port < path && strtol(port + 1, NULL, 10) > UINT16_MAX))
+        return error_set(err, "\"%s\" is not host:port, or an http or https URL", url);
+
+    endpoint->host = arena_copy(arena, authority + is_ipv6, (size_t)(host_end - authority - is_ipv6));
+    endpoint->port = port < path          ? arena_copy(arena, port + 1, (size_t)(path - port - 1))
+                     : endpoint->is_https ? "443"
+                                          : "80";
+    endpoint->authority = arena_copy(arena, authority, (size_t)(path - authority));
+    endpoint->path = arena_copy(arena, path, strlen(path) - slice_ends_with(slice_of(path), "/"));
+    return true;
+}
+
+bool endpoint_add_header(struct endpoint *endpoint, struct arena *arena, const char *text, struct error *err)
+{
+    static const char *const framing[] = {"Content-Length", "Transfer-Encoding",
+                                          "Inference-Header-Content-Length", "TE"};
+    const char *colon = text;
+    while (is_letter(*colon) || is_digit(*colon) || (*colon && strchr("!#$%&'*+-.^_`|~", *colon)))
+        colon++;
+    if (colon == text || *colon != ':' || strpbrk(colon, "\r\n"))
+        return error_set(err, "-H takes name:value, on one line");
+    struct slice value = slice_trim(slice_of(colon + 1));
+    struct header header = {arena_copy(arena, text, (size_t)(colon - text)),
+                            arena_copy(arena, value.bytes, value.size)};
+    if (text_matches_any(framing, COUNT_OF(framing), header.name))
+        return error_set(err, "-H cannot set %s, which frames the request", header.name);
+    array_push(&endpoint->headers, header);
+    return true;
+}
+
+bool endpoint_has_header(const struct endpoint *endpoint, const char *name)
+{
+    array_for_each (header, &endpoint->headers) {
+        if (strcasecmp(header->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool endpoint_resolve(struct endpoint *endpoint, struct error *err)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int failure = getaddrinfo(endpoint->host, endpoint->port, &hints, &endpoint->addresses);
+    endpoint->address = endpoint->addresses;
+    return !failure || error_set(err, "cannot resolve %s: %s", endpoint->host, gai_strerror(failure));
+}
+
+/* The length of a header's value, or of its last word as in "Bearer TOKEN", that `text` starts with. */
+static size_t secret_length(const struct endpoint *endpoint, struct slice text)
+{
+    size_t longest = 0;
+    array_for_each (header, &endpoint->headers) {
+        const char *space = strrchr(header->value, ' '), *word = space ? space + 1 : header->value;
+        const char *secret = slice_starts_with(text, header->value) ? header->value
+                             : slice_starts_with(text, word)        ? word
+                                                                    : "";
+        longest = MAX(longest, strlen(secret));
+    }
+    return longest >= SHORTEST_SECRET ? longest : 0;
+}
+
+const char *endpoint_quote(const struct endpoint *endpoint, struct arena *arena, struct slice text)
+{
+    buffer quote = {0};
+    for (text = slice_trim(text); text.size > 0 && quote.count < QUOTE_BYTES;) {
+        size_t hidden = secret_length(endpoint, text);
+        if (hidden)
+            buffer_append_text(&quote, "[hidden]");
+        else
+            buffer_append(&quote, (unsigned char)*text.bytes < ' ' ? " " : text.bytes, 1);
+        text = (struct slice){text.bytes + MAX(hidden, 1), text.size - MAX(hidden, 1)};
+    }
+    buffer_append_text(&quote, text.size ? "..." : "");
+    return buffer_finish(&quote, arena);
+}
+
+void endpoint_free(struct endpoint *endpoint)
+{
+    if (endpoint->addresses)
+        freeaddrinfo(endpoint->addresses);
+    SSL_CTX_free(endpoint->tls);
+    array_free(&endpoint->headers);
+}

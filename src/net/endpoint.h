@@ -1,0 +1,40 @@
+/* A server: where it is, how to reach it securely, and the headers that go with every request. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <netdb.h>
+
+struct header {
+    const char *name;
+    const char *value; /* may be a secret, so it is never printed */
+};
+
+struct endpoint {
+    const char *host; /* an IPv6 address has no brackets */
+    const char *port;
+    const char *authority;
+    const char *path; /* what follows the authority, without a final slash */
+    bool is_https;
+    ARRAY(struct header) headers;
+    struct ssl_ctx_st *tls; /* owned; NULL for clear text */
+    bool checks_host_name;
+
+    struct addrinfo *addresses;
+    struct addrinfo *address; /* the one that new connections try first */
+};
+
+/* Takes host:port, with or without http:// or https:// before it and a path after it. */
+bool endpoint_parse(struct endpoint *endpoint, struct arena *arena, const char *url, struct error *err);
+
+/* Takes "name:value". */
+bool endpoint_add_header(struct endpoint *endpoint, struct arena *arena, const char *text, struct error *err);
+bool endpoint_has_header(const struct endpoint *endpoint, const char *name);
+
+bool endpoint_resolve(struct endpoint *endpoint, struct error *err);
+
+/* The start of a server's words, on one line, and without any header's value that it echoes. */
+const char *endpoint_quote(const struct endpoint *endpoint, struct arena *arena, struct slice text);
+
+void endpoint_free(struct endpoint *endpoint);

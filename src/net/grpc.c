@@ -1,0 +1,134 @@
+#include "net/grpc_connection.h"
+
+#include "base/units.h"
+
+#include <ctype.h>
+
+/* What HTTP/2 advises a server to allow at least. It holds until the server has spoken. */
+enum { USUAL_STREAM_LIMIT = 100 };
+
+static struct grpc_connection *find_room(struct grpc_client *client)
+{
+    size_t usable = 0;
+    array_for_each (connection, &client->connections)
+        usable += !(*connection)->is_retired;
+    for (size_t i = 0; usable >= client->options.connections && i < client->connections.count; i++) {
+        struct grpc_connection *connection =
+            client->connections.items[client->turn++ % client->connections.count];
+        if (!connection->is_retired && connection->stream_count < client->stream_limit)
+            return connection;
+    }
+    return NULL;
+}
+
+void grpc_client_place(struct grpc_client *client, struct call *call, int attempts)
+{
+    struct error err;
+    call_reset(call);
+    struct grpc_connection *connection = find_room(client);
+    connection = connection ? connection : grpc_connection_open(client, &err);
+    if (connection) {
+        grpc_connection_start(connection, call, attempts);
+        return;
+    }
+    call_fail(call, FAULT_CONNECT, err.message);
+    call->end_ns = now_ns();
+    call->on_done(call);
+}
+
+static void start(struct transport *transport, struct call *call)
+{
+    grpc_client_place((struct grpc_client *)transport, call, 1);
+}
+
+static void cancel(struct transport *transport, struct call *call)
+{
+    (void)transport;
+    grpc_connection_cancel(call->carrier);
+}
+
+static void flush_all(uv_prepare_t *handle)
+{
+    struct grpc_client *client = handle->data;
+    /* Flushing can end calls, whose owners then start others on any connection. */
+    for (size_t i = 0; i < client->connections.count;) {
+        struct grpc_connection *connection = client->connections.items[i++];
+        if (connection->has_queued) {
+            grpc_connection_flush(connection);
+            i = 0;
+        }
+    }
+}
+
+static void free_client(uv_handle_t *handle)
+{
+    struct grpc_client *client = handle->data;
+    array_free(&client->connections);
+    array_free(&client->headers);
+    arena_free(&client->arena);
+    free(client);
+}
+
+static void close_client(struct transport *transport)
+{
+    struct grpc_client *client = (struct grpc_client *)transport;
+    while (client->connections.count)
+        grpc_connection_close(client->connections.items[0], FAULT_RESET, "closed");
+    uv_close((uv_handle_t *)&client->before_waiting, free_client);
+}
+
+static void add_header(struct grpc_client *client, const char *name, const char *value)
+{
+    char *lower = arena_strdup(&client->arena, name);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    array_push(&client->headers,
+               (nghttp2_nv){(uint8_t *)lower, (uint8_t *)arena_strdup(&client->arena, value), strlen(name),
+                            strlen(value), NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE});
+}
+
+struct transport *grpc_open(struct loop *loop, struct endpoint *endpoint, const struct grpc_options *options)
+{
+    struct grpc_client *client = memory_new(1, sizeof *client);
+    *client = (struct grpc_client){
+        {start, cancel, close_client}, loop, endpoint, *options, .stream_limit = USUAL_STREAM_LIMIT};
+    const char *authority = endpoint->authority;
+    array_for_each (header, &endpoint->headers)
+        authority = text_matches("host", header->name) ? header->value : authority;
+    add_header(client, ":path", "");
+    add_header(client, ":method", "POST");
+    add_header(client, ":scheme", endpoint->tls ? "https" : "http");
+    add_header(client, ":authority", authority);
+    add_header(client, "content-type", "application/grpc");
+    add_header(client, "te", "trailers");
+    if (options->compression != GRPC_IDENTITY) {
+        add_header(client, "grpc-encoding", grpc_compression_name(options->compression));
+        add_header(client, "grpc-accept-encoding", "identity,deflate,gzip");
+    }
+    array_for_each (header, &endpoint->headers) {
+        if (!text_matches("host", header->name))
+            add_header(client, header->name, header->value);
+    }
+
+    uv_prepare_init(&loop->uv, &client->before_waiting);
+    client->before_waiting.data = client;
+    uv_prepare_start(&client->before_waiting, flush_all);
+    return &client->transport;
+}
+
+void grpc_push(struct call *call, struct slice head, const struct slice *parts, size_t part_count)
+{
+    struct grpc_stream *stream = call->carrier;
+    /* Sent bytes are dropped once they outweigh the rest, so each byte moves about once. */
+    if (stream->part_offset > stream->unsent_bytes) {
+        memmove(stream->queue.items, stream->queue.items + stream->part_offset, stream->unsent_bytes);
+        stream->queue.count = stream->unsent_bytes;
+        stream->part_offset = 0;
+    }
+    buffer_append(&stream->queue, head.bytes, head.size);
+    for (size_t i = 0; i < part_count; i++)
+        buffer_append(&stream->queue, parts[i].bytes, parts[i].size);
+    stream->unsent_bytes = stream->queue.count - stream->part_offset;
+    nghttp2_session_resume_data(stream->connection->session, stream->id);
+    stream->connection->has_queued = true;
+}

@@ -1,0 +1,16 @@
+/* gRPC over HTTP/2. Calls share connections, and more are opened where the server's limit on streams would
+ * otherwise make calls queue unseen. A call that the server turned away unread is sent again. */
+#pragma once
+
+#include "net/grpc_message.h"
+
+struct grpc_options {
+    enum grpc_compression compression; /* what requests are declared to use */
+    size_t connections;                /* the fewest over which to spread calls */
+};
+
+/* The endpoint must be resolved, and must outlive the transport. */
+struct transport *grpc_open(struct loop *loop, struct endpoint *endpoint, const struct grpc_options *options);
+
+/* Sends a copy of one more framed message on an open-ended call. */
+void grpc_push(struct call *call, struct slice head, const struct slice *parts, size_t part_count);

@@ -1,0 +1,259 @@
+#include "net/http1.h"
+
+#include "base/units.h"
+#include "net/channel.h"
+
+#include <llhttp.h>
+#include <strings.h>
+
+#define JSON_LENGTH_HEADER "Inference-Header-Content-Length"
+enum { MAX_FRAMING_BYTES = 1024 * 1024, ERROR_BODY_BYTES = 16 * 1024, PARTS_PER_WRITE = 64 };
+
+struct connection {
+    struct channel channel;
+    struct client *client;
+    llhttp_t parser;
+    struct call *call; /* NULL while it is idle */
+    size_t next_part;  /* 0 is the head */
+    size_t part_offset;
+    size_t framing_bytes; /* read since the last byte of the body */
+    size_t name_matched;  /* of the header that gives the JSON's length; SIZE_MAX in any other */
+    bool is_in_value;
+    bool is_complete;
+    bool is_reusable;
+};
+
+struct client {
+    struct transport transport;
+    struct loop *loop;
+    struct endpoint *endpoint;
+    llhttp_settings_t settings;
+    ARRAY(struct connection *) idle;
+};
+
+void http1_write_head(buffer *head, const struct endpoint *endpoint, const char *path,
+                      const struct http1_body *body)
+{
+    const char *slash = *endpoint->path == '/' || (!*endpoint->path && *path) ? "" : "/";
+    buffer_printf(head, "%s %s%s%s HTTP/1.1\r\n", body ? "POST" : "GET", slash, endpoint->path, path);
+    if (!endpoint_has_header(endpoint, "Host"))
+        buffer_printf(head, "Host: %s\r\n", endpoint->authority);
+    array_for_each (header, &endpoint->headers)
+        buffer_printf(head, "%s: %s\r\n", header->name, header->value);
+    if (body && !endpoint_has_header(endpoint, "Content-Type"))
+        buffer_printf(head, "Content-Type: %s\r\n", body->type);
+    if (body && body->json_size)
+        buffer_printf(head, JSON_LENGTH_HEADER ": %zu\r\n", body->json_size);
+    if (body)
+        buffer_printf(head, "Content-Length: %zu\r\n", body->size);
+    buffer_append_text(head, "\r\n");
+}
+
+void http1_append_segment(buffer *path, const char *text)
+{
+    for (; *text; text++)
+        buffer_printf(path, is_letter(*text) || is_digit(*text) || strchr("-._~:", *text) ? "%c" : "%%%02X",
+                      (unsigned char)*text);
+}
+
+/* A name or a value may come in pieces. */
+static int on_header_name(llhttp_t *parser, const char *bytes, size_t size)
+{
+    struct connection *connection = parser->data;
+    size_t matched = connection->is_in_value ? 0 : connection->name_matched;
+    bool goes_on = matched != SIZE_MAX && matched + size <= strlen(JSON_LENGTH_HEADER) &&
+                   strncasecmp(bytes, &JSON_LENGTH_HEADER[matched], size) == 0;
+    connection->name_matched = goes_on ? matched + size : SIZE_MAX;
+    connection->is_in_value = false;
+    return 0;
+}
+
+static int on_header_value(llhttp_t *parser, const char *bytes, size_t size)
+{
+    struct connection *connection = parser->data;
+    int64_t *length = &connection->call->json_bytes;
+    connection->is_in_value = true;
+    for (size_t i = 0;
+         connection->name_matched == strlen(JSON_LENGTH_HEADER) && i < size && is_digit(bytes[i]); i++)
+        *length = MIN(10 * MAX(*length, 0) + (bytes[i] - '0'), LIMIT_REPLY_BYTES);
+    return 0;
+}
+
+static int refuse_size(struct call *call)
+{
+    call_fail_size(call);
+    return -1;
+}
+
+static int on_headers_complete(llhttp_t *parser)
+{
+    struct connection *connection = parser->data;
+    connection->is_in_value = true;
+    connection->call->status = parser->status_code;
+    bool is_too_long =
+        parser->flags & F_CONTENT_LENGTH && parser->content_length > (uint64_t)connection->call->limit_bytes;
+    return is_too_long ? refuse_size(connection->call) : 0;
+}
+
+static int on_body(llhttp_t *parser, const char *bytes, size_t size)
+{
+    struct connection *connection = parser->data;
+    struct call *call = connection->call;
+    if (call->body_bytes == 0)
+        call->first_byte_ns = now_ns();
+    call->body_bytes += (int64_t)size;
+    connection->framing_bytes = 0;
+    size_t wanted = call->status == 200 ? call->kept_bytes : ERROR_BODY_BYTES;
+    if (call->body.count < wanted)
+        buffer_append(&call->body, bytes, MIN(size, wanted - call->body.count));
+    return call->body_bytes > call->limit_bytes ? refuse_size(call) : 0;
+}
+
+static int on_message_complete(llhttp_t *parser)
+{
+    struct connection *connection = parser->data;
+    if (parser->status_code < 200)
+        return 0;
+    connection->is_complete = true;
+    connection->is_reusable = llhttp_should_keep_alive(parser);
+    return HPE_PAUSED;
+}
+
+static void drop(struct connection *connection)
+{
+    struct client *client = connection->client;
+    for (size_t i = 0; !connection->call && i < client->idle.count; i++) {
+        if (client->idle.items[i] == connection)
+            client->idle.items[i] = client->idle.items[--client->idle.count];
+    }
+    connection->call = NULL;
+    channel_close(&connection->channel);
+}
+
+static void finish(struct connection *connection, bool is_reusable)
+{
+    struct call *call = connection->call;
+    call->end_ns = now_ns();
+    if (call->status != 200)
+        call_fail(call, FAULT_HTTP_STATUS, buffer_text(&call->body));
+    if (is_reusable && call->sent_ns) {
+        connection->call = NULL;
+        array_push(&connection->client->idle, connection);
+    } else {
+        drop(connection);
+    }
+    call->on_done(call);
+}
+
+static void on_data(struct channel *channel, struct slice data)
+{
+    struct connection *connection = (struct connection *)channel;
+    if (!connection->call) {
+        drop(connection);
+        return;
+    }
+    connection->framing_bytes += data.size;
+    llhttp_errno_t result = llhttp_execute(&connection->parser, data.bytes, data.size);
+    if (connection->is_complete) {
+        finish(connection, connection->is_reusable &&
+                               llhttp_get_error_pos(&connection->parser) == data.bytes + data.size);
+    } else if (result != HPE_OK || connection->framing_bytes > MAX_FRAMING_BYTES) {
+        call_fail(connection->call, FAULT_MALFORMED,
+                  result != HPE_OK ? llhttp_get_error_reason(&connection->parser) : "the headers never end");
+        finish(connection, false);
+    }
+}
+
+static void on_end(struct channel *channel, enum fault fault, const char *detail)
+{
+    struct connection *connection = (struct connection *)channel;
+    if (!connection->call) {
+        drop(connection);
+        return;
+    }
+    /* A body with no stated length ends with the connection. */
+    if (fault == FAULT_NONE)
+        llhttp_finish(&connection->parser);
+    if (!connection->is_complete)
+        call_fail(connection->call, fault ? fault : FAULT_RESET, detail);
+    finish(connection, false);
+}
+
+static void on_writable(struct channel *channel)
+{
+    struct connection *connection = (struct connection *)channel;
+    struct call *call = connection->call;
+    channel->is_blocked = false;
+    while (call && !call->sent_ns && !channel->is_blocked) {
+        struct iovec parts[PARTS_PER_WRITE];
+        size_t count = MIN(call->part_count + 1 - connection->next_part, PARTS_PER_WRITE);
+        for (size_t i = 0; i < count; i++) {
+            struct slice part = call_part(call, connection->next_part + i);
+            size_t skipped = i == 0 ? connection->part_offset : 0;
+            parts[i] = channel_part(part.bytes + skipped, part.size - skipped);
+        }
+        connection->part_offset += channel_write(channel, parts, count);
+        while (connection->next_part <= call->part_count &&
+               connection->part_offset >= call_part(call, connection->next_part).size)
+            connection->part_offset -= call_part(call, connection->next_part++).size;
+        if (connection->next_part > call->part_count)
+            call->sent_ns = now_ns();
+    }
+}
+
+static void on_closed(struct channel *channel)
+{
+    free(channel);
+}
+
+static void start(struct transport *transport, struct call *call)
+{
+    static const struct channel_events events = {on_writable, on_data, on_end, on_closed};
+    struct client *client = (struct client *)transport;
+    call_reset(call);
+    bool is_new = client->idle.count == 0;
+    struct connection *connection =
+        is_new ? memory_new(1, sizeof *connection) : client->idle.items[--client->idle.count];
+    struct error err;
+    if (is_new && !channel_open(&connection->channel, client->loop, client->endpoint, &events, &err)) {
+        free(connection);
+        call_fail(call, FAULT_CONNECT, err.message);
+        call->end_ns = now_ns();
+        call->on_done(call);
+        return;
+    }
+    *connection = (struct connection){connection->channel, client, .call = call};
+    llhttp_init(&connection->parser, HTTP_RESPONSE, &client->settings);
+    connection->parser.data = call->carrier = connection;
+    if (!is_new)
+        on_writable(&connection->channel);
+}
+
+static void cancel(struct transport *transport, struct call *call)
+{
+    (void)transport;
+    drop(call->carrier);
+}
+
+static void close_client(struct transport *transport)
+{
+    struct client *client = (struct client *)transport;
+    array_for_each (connection, &client->idle)
+        channel_close(&(*connection)->channel);
+    array_free(&client->idle);
+    free(client);
+}
+
+struct transport *http1_open(struct loop *loop, struct endpoint *endpoint)
+{
+    struct client *client = memory_new(1, sizeof *client);
+    *client = (struct client){{start, cancel, close_client},
+                              loop,
+                              endpoint,
+                              {.on_header_field = on_header_name,
+                               .on_header_value = on_header_value,
+                               .on_headers_complete = on_headers_complete,
+                               .on_body = on_body,
+                               .on_message_complete = on_message_complete}};
+    return &client->transport;
+}

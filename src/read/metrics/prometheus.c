@@ -1,0 +1,115 @@
+#include "read/metrics/prometheus.h"
+
+#include "io/lines.h"
+
+#include <math.h>
+
+typedef ARRAY(struct metric_label) label_list;
+
+/* The line is cut up in place. These take and give a position in it, and give NULL if it is malformed. */
+
+static char *skip_blanks(char *at)
+{
+    return at + strspn(at, " \t");
+}
+
+static char *skip_name(char *at)
+{
+    char *start = at;
+    while (is_letter(*at) || *at == '_' || *at == ':' || (at > start && is_digit(*at)))
+        at++;
+    return at;
+}
+
+/* An unknown escape keeps its backslash. */
+static char *take_quoted(char *at, const char **text)
+{
+    if (*at != '"')
+        return NULL;
+    char *out = at;
+    *text = out;
+    for (at++; *at && *at != '"'; at++) {
+        bool is_escape = *at == '\\' && at[1] && strchr("\\\"n", at[1]);
+        at += is_escape;
+        *out++ = (char)(is_escape && *at == 'n' ? '\n' : *at);
+    }
+    *out = '\0';
+    return *at ? at + 1 : NULL;
+}
+
+/* Newer servers quote names that are not plain, and then put the metric's among the labels. */
+static char *take_label(char *at, struct metric_sample *sample, label_list *labels)
+{
+    struct metric_label label = {at};
+    char *name_end = *at == '"' ? take_quoted(at, &label.name) : skip_name(at);
+    if (!name_end || name_end == at)
+        return NULL;
+    at = skip_blanks(name_end);
+    if (*at != '=') {
+        sample->name = *sample->name ? NULL : label.name;
+        return sample->name && *label.name != '\0' && name_end[-1] == '"' ? at : NULL;
+    }
+    *name_end = '\0';
+    at = take_quoted(skip_blanks(at + 1), &label.value);
+    if (at)
+        array_push(labels, label);
+    return at;
+}
+
+static char *take_labels(char *at, struct metric_sample *sample, label_list *labels)
+{
+    while (at && *(at = skip_blanks(at)) != '}') {
+        at = take_label(at, sample, labels);
+        at = at ? skip_blanks(at) : NULL;
+        at = at && *at == ',' ? at + 1 : at && *at == '}' ? at : NULL;
+    }
+    return at ? at + 1 : NULL;
+}
+
+static bool parse_sample(char *line, struct metric_sample *sample, label_list *labels)
+{
+    char *name_end = skip_name(line), *at = skip_blanks(name_end);
+    bool has_labels = *at == '{';
+    if (!has_labels && at == name_end)
+        return false;
+    *name_end = '\0';
+    *sample = (struct metric_sample){line};
+    labels->count = 0;
+    at = has_labels ? take_labels(at + 1, sample, labels) : at;
+
+    /* A timestamp and an exemplar may follow. */
+    const char *word = at ? lines_take_word(&at) : NULL;
+    sample->labels = labels->items;
+    sample->label_count = labels->count;
+    sample->value = lines_number(word);
+    return word && *sample->name && !strpbrk(word, "xX") &&
+           (!isnan(sample->value) || text_matches("nan", word));
+}
+
+bool prometheus_parse(struct slice text, prometheus_visitor *visit, void *context, struct error *err)
+{
+    struct lines lines = {text};
+    label_list labels = {0};
+    bool ok = true;
+    for (char *line; (line = lines_next(&lines)) != NULL;) {
+        struct metric_sample sample;
+        line = skip_blanks(line);
+        if (*line == '#' || *line == '\0')
+            continue;
+        if (parse_sample(line, &sample, &labels))
+            visit(context, &sample);
+        else if (ok)
+            ok = error_set(err, "line %zu is not a Prometheus sample", lines.number);
+    }
+    array_free(&labels);
+    return ok;
+}
+
+const char *metric_sample_label(const struct metric_sample *sample, const char *name)
+{
+    for (size_t i = 0; i < sample->label_count; i++) {
+        if (text_is(sample->labels[i].name, name) && *sample->labels[i].value)
+            return sample->labels[i].value;
+    }
+    return NULL;
+}

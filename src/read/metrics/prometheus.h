@@ -1,0 +1,26 @@
+/* Prometheus text 0.0.4 and OpenMetrics, read leniently: whatever the server or promtool accepts. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct metric_label {
+    const char *name;
+    const char *value;
+};
+
+/* It lasts for the call of the visitor. */
+struct metric_sample {
+    const char *name;
+    const struct metric_label *labels;
+    size_t label_count;
+    double value;
+};
+
+typedef void prometheus_visitor(void *context, const struct metric_sample *sample);
+
+/* Visits every sample that can be read. False, with the first bad line, if there are others too. */
+bool prometheus_parse(struct slice text, prometheus_visitor *visit, void *context, struct error *err);
+
+/* NULL if the label is absent or empty. */
+const char *metric_sample_label(const struct metric_sample *sample, const char *name);

@@ -1,0 +1,119 @@
+/* The `levels` table of `laptime load`, as JSON or CSV. Names and metrics are those of perf_analyzer's CSV,
+ * so that either can be the reference. */
+#include "io/sheet.h"
+#include "read/results/readers.h"
+
+#define SECONDS_PER_NS 1e-9
+
+enum field { LEVEL, REQUESTS, ERRORS, ATTEMPTS, BATCH_SIZE, THROUGHPUT, FIRST_LATENCY };
+
+static const char *const fields[] = {"level",          "requests",       "errors",          "attempts",
+                                     "batch_size",     "throughput",     "latency_mean_ns", "latency_p50_ns",
+                                     "latency_p90_ns", "latency_p95_ns", "latency_p99_ns"};
+static const char *const required[] = {"level", "throughput", "latency_p50_ns", NULL};
+
+struct row {
+    const char *mode, *model, *outcome; /* "" if absent */
+    double numbers[COUNT_OF(fields)];
+};
+
+static bool add_row(struct results *results, const struct row *row, struct error *err)
+{
+    const double *numbers = row->numbers;
+    if (isnan(numbers[LEVEL]) || isnan(numbers[THROUGHPUT]))
+        return error_set(err, "a level has no \"level\" or no \"throughput\"; is the file cut off?");
+    char text[64];
+    snprintf(text, sizeof text, "%s=%.10g", text_is(row->mode, "rate") ? "rate" : "concurrency",
+             numbers[LEVEL]);
+    struct benchmark *benchmark = results_benchmark(results, text);
+    if (*row->model)
+        results_note(results, "model", row->model);
+    snprintf(text, sizeof text, "%.0f", numbers[BATCH_SIZE]);
+    if (!isnan(numbers[BATCH_SIZE]))
+        results_note(results, "batch size", text);
+
+    results_series(results, benchmark, PER_SECOND("throughput", METRIC_MAIN));
+    if (numbers[THROUGHPUT] <= 0 || text_is(row->outcome, "failed") || text_is(row->outcome, "no replies")) {
+        results_fail(results, benchmark, "the server stopped answering, or every request failed");
+        return true;
+    }
+    if (text_is(row->outcome, "unstable"))
+        results_warn(results, "%s never became stable, so its figures may be off", benchmark->name);
+    benchmark->requests +=
+        fmax(isnan(numbers[ATTEMPTS]) ? numbers[REQUESTS] + numbers[ERRORS] : numbers[ATTEMPTS], 0);
+    benchmark->lost_requests += fmax(numbers[ERRORS], 0);
+    results_add_sample(results, benchmark, PER_SECOND("throughput", METRIC_MAIN), numbers[THROUGHPUT]);
+    for (size_t i = FIRST_LATENCY; i < COUNT_OF(fields); i++) {
+        snprintf(text, sizeof text, "%.*s", (int)(strlen(fields[i]) - strlen("_ns")), fields[i]);
+        bool is_main = text_is(text, "latency_p50") || text_is(text, "latency_p99");
+        results_add_sample(results, benchmark, SECONDS(text, is_main ? METRIC_MAIN : 0),
+                           numbers[i] * SECONDS_PER_NS);
+    }
+    return true;
+}
+
+enum likeness levels_json_sniff(struct slice head)
+{
+    return json_tree_looks_like(head, '{', "levels", "latency_p50_ns") ? CERTAIN : UNLIKE;
+}
+
+static const char *text_or_empty(json_object *object, const char *key)
+{
+    return json_tree_text(object, key) ? json_tree_text(object, key) : "";
+}
+
+bool levels_json_read(json_object *document, const struct source *source, struct results *results,
+                      struct error *err)
+{
+    results_set_suite_from_path(results, source->relative_path);
+    json_object *levels = json_tree_get(document, "levels");
+    for (size_t i = 0; i < json_tree_length(levels); i++) {
+        json_object *level = json_tree_at(levels, i);
+        struct row row = {text_or_empty(level, "mode"), text_or_empty(level, "model"),
+                          text_or_empty(level, "outcome")};
+        for (size_t field = 0; field < COUNT_OF(fields); field++)
+            row.numbers[field] = json_tree_number(level, fields[field]);
+        if (!add_row(results, &row, err))
+            return false;
+    }
+    return true;
+}
+
+enum likeness levels_csv_sniff(struct slice head)
+{
+    return sheet_has_header(head, required) ? CERTAIN : UNLIKE;
+}
+
+static bool read_rows(struct sheet *sheet, struct results *results, struct error *err)
+{
+    const double *columns[COUNT_OF(fields)] = {0};
+    for (size_t field = 0; field < COUNT_OF(fields); field++) {
+        int column = sheet_column(sheet, fields[field]);
+        if (column != SHEET_NO_COLUMN && (columns[field] = sheet_numbers(sheet, column, err)) == NULL)
+            return false;
+    }
+    for (size_t i = 0; i < sheet->rows.count; i++) {
+        struct row row = {sheet_cell(sheet, i, sheet_column(sheet, "mode")),
+                          sheet_cell(sheet, i, sheet_column(sheet, "model")),
+                          sheet_cell(sheet, i, sheet_column(sheet, "outcome"))};
+        if (sheet_column(sheet, "mode") != SHEET_NO_COLUMN && !*row.mode)
+            return error_set(err, "line %zu has no \"mode\"; is the file cut off?",
+                             sheet->rows.items[i].line);
+        for (size_t field = 0; field < COUNT_OF(fields); field++)
+            row.numbers[field] = columns[field] ? columns[field][i] : NAN;
+        results_begin_numbered_run(results, sheet->rows.items[i].part);
+        if (!add_row(results, &row, err))
+            return error_wrap(err, "line %zu", sheet->rows.items[i].line);
+    }
+    return true;
+}
+
+bool levels_csv_read(struct slice text, const struct source *source, struct results *results,
+                     struct error *err)
+{
+    struct sheet sheet = {0};
+    results_set_suite_from_path(results, source->relative_path);
+    bool ok = sheet_read(&sheet, text, required, err) && read_rows(&sheet, results, err);
+    sheet_free(&sheet);
+    return ok;
+}
