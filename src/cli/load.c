@@ -105,7 +105,8 @@ static int conclude(const struct load_report *report)
         fputs("No valid requests recorded within time interval. Please use a larger time window.\n", stderr);
         return EXIT_NO_REPLY;
     }
-    if (report->levels.count && !report->levels.items[0].is_stable) {
+    if (report->levels.count && !report->levels.items[0].is_stable &&
+        report->levels.items[0].outcome != LEVEL_BROKEN) {
         fputs("Failed to obtain stable measurement.\n", stderr);
         return EXIT_UNSTABLE;
     }
@@ -180,6 +181,10 @@ static int measure(struct load *load)
                                    output_commit(&load->output, &(struct document){0}, &err),
                                &err);
     print_new_warnings(load);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        print_line("error: ", "standard output could not be written");
+        ok = false;
+    }
     int status = conclude(report);
     return ok ? status : EXIT_FAILED;
 }

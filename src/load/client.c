@@ -63,7 +63,9 @@ const char *client_explain(const struct client *client, struct arena *arena, con
 {
     struct error ignored;
     struct slice words = buffer_slice(&call->detail);
-    json_object *reply = call->fault == FAULT_HTTP_STATUS ? json_tree_parse(words, &ignored) : NULL;
+    json_object *reply = call->fault == FAULT_HTTP_STATUS || call->fault == FAULT_SERVER
+                             ? json_tree_parse(words, &ignored)
+                             : NULL;
     const char *message = json_tree_text(reply, "error");
     const char *quote = endpoint_quote(&client->endpoint, arena, message ? slice_of(message) : words);
     json_object_put(reply);

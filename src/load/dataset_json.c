@@ -12,7 +12,8 @@ static bool decode_base64(json_object *text, buffer *bytes, struct error *err)
     unsigned char *out = (unsigned char *)bytes->items;
     EVP_ENCODE_CTX *context = memory_check(EVP_ENCODE_CTX_new());
     EVP_DecodeInit(context);
-    bool ok = json_object_is_type(text, json_type_string) &&
+    /* OpenSSL takes a hyphen for the end of the text. */
+    bool ok = json_object_is_type(text, json_type_string) && !strchr(json_object_get_string(text), '-') &&
               EVP_DecodeUpdate(context, out, &written, (const unsigned char *)json_object_get_string(text),
                                size) >= 0 &&
               EVP_DecodeFinal(context, out + written, &rest) >= 0;

@@ -11,6 +11,37 @@
 
 enum { LENGTH_PREFIX_BYTES = 4 };
 
+/* The spool holds requests, each followed by its responses, each followed by its outputs, each followed by
+ * its name and bytes. */
+struct spooled_request {
+    struct payload *payload;
+    int64_t due_ns;
+    uint64_t sequence_id;
+    size_t draft_size;
+};
+
+struct spooled_response {
+    int64_t at_ns;
+    size_t output_count;
+};
+
+struct spooled_output {
+    const struct datatype *type;
+    size_t name_size, size;
+};
+
+/* Beside the export, since /tmp may be memory. */
+static FILE *open_spool(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    char *name = arena_printf(arena, "%.*s.laptime-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
+    int fd = mkstemp(name);
+    if (fd < 0)
+        return NULL;
+    unlink(name);
+    return memory_check(fdopen(fd, "w+"));
+}
+
 bool export_open(struct export *export, const char *path, struct error *err)
 {
     export->file = fopen(path, "wxe");
@@ -23,7 +54,8 @@ bool export_open(struct export *export, const char *path, struct error *err)
     clock_gettime(CLOCK_REALTIME, &wall);
     export->unix_offset_ns = wall.tv_sec * NS_PER_SECOND + wall.tv_nsec - now_ns();
     fputs("{\"experiments\":[", export->file);
-    return true;
+    export->spool = open_spool(&export->arena, path);
+    return export->spool || error_set(err, "%s: no scratch file beside it: %s", path, strerror(errno));
 }
 
 void export_begin_level(struct export *export, enum load_mode mode, double level)
@@ -51,15 +83,53 @@ static void append_member(buffer *json, bool is_first, const char *name, const s
     buffer_append_text(json, is_array ? "]" : "");
 }
 
-void export_add_response(const struct export *export, struct export_draft *draft, int64_t at_ns,
-                         const struct tensor *outputs, size_t count)
+void export_add_response(buffer *draft, int64_t at_ns, const struct tensor *outputs, size_t count)
 {
-    const char *comma = draft->times.count ? "," : "";
-    buffer_printf(&draft->times, "%s%" PRId64, comma, at_ns + export->unix_offset_ns);
-    buffer_printf(&draft->outputs, "%s{", comma);
-    for (size_t i = 0; i < count; i++)
-        append_member(&draft->outputs, i == 0, outputs[i].name, outputs[i].type, outputs[i].bytes);
-    buffer_append_text(&draft->outputs, "}");
+    struct spooled_response response = {at_ns, count};
+    buffer_append(draft, (const char *)&response, sizeof response);
+    for (size_t i = 0; i < count; i++) {
+        struct spooled_output output = {outputs[i].type, strlen(outputs[i].name) + 1, outputs[i].bytes.size};
+        buffer_append(draft, (const char *)&output, sizeof output);
+        buffer_append(draft, outputs[i].name, output.name_size);
+        buffer_append(draft, outputs[i].bytes.bytes, output.size);
+    }
+}
+
+static void note_failure(struct export *export, bool ok)
+{
+    if (!ok && !export->failure)
+        export->failure = errno ? errno : EIO;
+}
+
+void export_add_request(struct export *export, const struct exchange *exchange, int64_t due_ns,
+                        const buffer *draft)
+{
+    struct spooled_request request = {exchange->payload, due_ns, exchange->sequence.id, draft->count};
+    note_failure(export, fwrite(&request, sizeof request, 1, export->spool) == 1 &&
+                             fwrite(buffer_text(draft), 1, draft->count, export->spool) == draft->count);
+    export->request_count++;
+}
+
+static void describe_responses(const struct export *export, const buffer *draft, buffer *times,
+                               buffer *outputs)
+{
+    for (const char *at = buffer_text(draft), *end = at + draft->count; at < end;) {
+        struct spooled_response response;
+        memcpy(&response, at, sizeof response);
+        at += sizeof response;
+        const char *comma = times->count ? "," : "";
+        buffer_printf(times, "%s%" PRId64, comma, response.at_ns + export->unix_offset_ns);
+        buffer_printf(outputs, "%s{", comma);
+        for (size_t i = 0; i < response.output_count; i++) {
+            struct spooled_output output;
+            memcpy(&output, at, sizeof output);
+            const char *name = at + sizeof output;
+            append_member(outputs, i == 0, name, output.type,
+                          (struct slice){name + output.name_size, output.size});
+            at = name + output.name_size + output.size;
+        }
+        buffer_append_text(outputs, "}");
+    }
 }
 
 static const char *describe_inputs(struct arena *arena, const struct payload *payload)
@@ -76,27 +146,45 @@ static const char *describe_inputs(struct arena *arena, const struct payload *pa
     return buffer_finish(&json, arena);
 }
 
-void export_add_request(struct export *export, const struct exchange *exchange, int64_t due_ns,
-                        const struct export_draft *draft)
+static void write_request(struct export *export, const struct spooled_request *request, const buffer *draft)
 {
-    struct payload *payload = exchange->payload;
+    struct payload *payload = request->payload;
     if (!payload->exported_inputs)
         payload->exported_inputs = describe_inputs(&export->arena, payload);
-    fprintf(export->file, "%s{\"timestamp\":%" PRId64, export->request_count++ ? "," : "",
-            due_ns + export->unix_offset_ns);
-    if (exchange->sequence.id)
-        fprintf(export->file, ",\"sequence_id\":%" PRIu64, exchange->sequence.id);
+    fprintf(export->file, "{\"timestamp\":%" PRId64, request->due_ns + export->unix_offset_ns);
+    if (request->sequence_id)
+        fprintf(export->file, ",\"sequence_id\":%" PRIu64, request->sequence_id);
+    buffer times = {0}, outputs = {0};
+    describe_responses(export, draft, &times, &outputs);
     const char *const pieces[] = {",\"request_inputs\":{",
                                   payload->exported_inputs,
                                   "},\"response_timestamps\":[",
-                                  buffer_text(&draft->times),
+                                  buffer_text(&times),
                                   "],\"response_outputs\":[",
-                                  buffer_text(&draft->outputs),
+                                  buffer_text(&outputs),
                                   "]}"};
-    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
-        if (fputs(pieces[i], export->file) == EOF && !export->failure)
-            export->failure = errno;
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        note_failure(export, fputs(pieces[i], export->file) != EOF);
+    array_free(&times);
+    array_free(&outputs);
+}
+
+static void empty_spool(struct export *export)
+{
+    buffer draft = {0};
+    note_failure(export, fseek(export->spool, 0, SEEK_SET) == 0);
+    for (size_t i = 0; i < export->request_count && !export->failure; i++) {
+        struct spooled_request request = {0};
+        note_failure(export, fread(&request, sizeof request, 1, export->spool) == 1);
+        array_reserve(&draft, request.draft_size + 1);
+        draft.count = fread(draft.items, 1, request.draft_size, export->spool);
+        note_failure(export, draft.count == request.draft_size);
+        fputs(i ? "," : "", export->file);
+        if (!export->failure)
+            write_request(export, &request, &draft);
     }
+    note_failure(export, fseek(export->spool, 0, SEEK_SET) == 0);
+    array_free(&draft);
 }
 
 void export_add_window(struct export *export, int64_t start_ns, int64_t end_ns)
@@ -108,6 +196,7 @@ void export_add_window(struct export *export, int64_t start_ns, int64_t end_ns)
 
 void export_end_level(struct export *export)
 {
+    empty_spool(export);
     fputs("],\"window_boundaries\":[", export->file);
     array_for_each (ns, &export->boundaries)
         fprintf(export->file, "%s%" PRId64, ns == export->boundaries.items ? "" : ",",
@@ -126,6 +215,8 @@ bool export_close(struct export *export, struct error *err)
         failure = errno;
     if (failure || export->experiment_count == 0)
         unlink(export->path);
+    if (export->spool)
+        fclose(export->spool);
     export->file = NULL;
     array_free(&export->boundaries);
     arena_free(&export->arena);

@@ -1,4 +1,5 @@
-/* perf_analyzer's profile export: every measured request, written as it ends. A zeroed export is closed. */
+/* perf_analyzer's profile export: every measured request. Making JSON of tensors would slow the load, so each
+ * goes to a scratch file as it is, and into the export when its level ends. A zeroed export is closed. */
 #pragma once
 
 #include "core/levels.h"
@@ -10,28 +11,25 @@ struct export
 {
     const char *path;
     FILE *file;
+    FILE *spool;
     int failure; /* an errno value */
     int64_t unix_offset_ns;
     size_t experiment_count;
-    size_t request_count; /* of this experiment */
+    size_t request_count; /* in the spool */
     ARRAY(int64_t) boundaries;
     struct arena arena;
-};
-
-/* The responses of a request that has not ended, as JSON. */
-struct export_draft {
-    buffer times;
-    buffer outputs;
 };
 
 /* Refuses a path that exists. */
 bool export_open(struct export *export, const char *path, struct error *err);
 
 void export_begin_level(struct export *export, enum load_mode mode, double level);
-void export_add_response(const struct export *export, struct export_draft *draft, int64_t at_ns,
-                         const struct tensor *outputs, size_t count);
+
+/* A draft holds the responses of a request that has not ended. */
+void export_add_response(buffer *draft, int64_t at_ns, const struct tensor *outputs, size_t count);
 void export_add_request(struct export *export, const struct exchange *exchange, int64_t due_ns,
-                        const struct export_draft *draft);
+                        const buffer *draft);
+
 void export_add_window(struct export *export, int64_t start_ns, int64_t end_ns);
 void export_end_level(struct export *export);
 

@@ -14,7 +14,7 @@ struct flight {
     struct generator *generator;
     struct lane *lane;
     int64_t due_ns;
-    struct export_draft draft;
+    buffer draft;
     TAILQ_ENTRY(flight) link;
 };
 
@@ -39,7 +39,7 @@ static void return_flight(struct flight *flight)
     struct generator *generator = flight->generator;
     if (flight->lane)
         sequences_release(generator->sequences, flight->lane, &flight->exchange);
-    flight->draft.times.count = flight->draft.outputs.count = 0;
+    flight->draft.count = 0;
     TAILQ_REMOVE(&generator->flying, flight, link);
     TAILQ_INSERT_HEAD(&generator->idle, flight, link);
     generator->in_flight--;
@@ -153,6 +153,8 @@ static void on_done(struct exchange *exchange)
     struct flight *flight = (struct flight *)exchange;
     struct generator *generator = flight->generator;
     generator->last_end_ns = exchange->call.end_ns;
+    if (!exchange->call.fault && exchange->response_count == 0)
+        requests_validate(exchange, NULL, 0);
     if (exchange->call.fault)
         count_failure(generator, &exchange->call);
     else
@@ -166,9 +168,8 @@ static void on_outputs(struct exchange *exchange, const struct tensor *outputs, 
     struct flight *flight = (struct flight *)exchange;
     requests_validate(exchange, outputs, count);
     if (flight->generator->export)
-        export_add_response(flight->generator->export, &flight->draft, exchange->last_response_ns, outputs,
-                            count);
-    if (exchange->response_count > 1 && (int64_t)flight->draft.outputs.count > LIMIT_REPLY_BYTES)
+        export_add_response(&flight->draft, exchange->last_response_ns, outputs, count);
+    if (exchange->response_count > 1 && (int64_t)flight->draft.count > LIMIT_REPLY_BYTES)
         call_fail_size(&exchange->call);
 }
 
@@ -208,8 +209,8 @@ static void expire(struct generator *generator, int64_t now)
     int64_t timeout_ns = health_timeout_ns(&generator->health);
     for (struct flight *oldest; (oldest = TAILQ_FIRST(&generator->flying)) != NULL &&
                                 now - oldest->exchange.start_ns >= timeout_ns;) {
-        generator->client->protocol->cancel(&oldest->exchange);
         time_out(&oldest->exchange.call, "no whole reply", timeout_ns, now);
+        generator->client->protocol->cancel(&oldest->exchange);
         client_finish(&oldest->exchange);
     }
     int64_t reserved = generator->sequences ? generator->sequences->open_count : 0;
@@ -277,8 +278,7 @@ void generator_free(struct generator *generator)
         next = TAILQ_NEXT(flight, link);
         call_free(&flight->exchange.call);
         array_free(&flight->exchange.head);
-        array_free(&flight->draft.times);
-        array_free(&flight->draft.outputs);
+        array_free(&flight->draft);
         free(flight);
     }
     array_free(&generator->schedule.gaps_ns);

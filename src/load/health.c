@@ -53,7 +53,7 @@ static const char *judge(struct health *health, const struct call *call)
         bool is_cold = !health->slowest_ns && !health->fixed_timeout_ns;
         return silence_ns < (is_cold ? 1 : 2) * health_timeout_ns(health)
                    ? NULL
-                   : arena_printf(health->arena, "the server has answered nothing for %s",
+                   : arena_printf(health->arena, "the server has finished no request for %s",
                                   format_duration(silence_ns).text);
     }
     default:

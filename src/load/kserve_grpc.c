@@ -10,6 +10,8 @@
 struct inference_stream {
     struct call call;
     bool is_open;
+    bool has_ids; /* the server repeats them */
+    int64_t last_message_ns;
     ARRAY(struct exchange *) waiting; /* by slot */
 };
 
@@ -163,6 +165,8 @@ static void on_stream_message(struct call *call, struct slice message)
         call_fail(call, FAULT_MALFORMED, "the message is not an inference response");
         return;
     }
+    stream->last_message_ns = at_ns;
+    stream->has_ids |= response.id.size > 0;
     struct exchange *exchange = find_waiting(stream, response.id);
     if (!exchange)
         return;
@@ -246,10 +250,21 @@ static void send_request(struct exchange *exchange)
 static void cancel_request(struct exchange *exchange)
 {
     struct client *client = exchange->client;
-    if (client->is_streaming)
-        ((struct inference_stream *)client->state)->waiting.items[exchange->slot] = NULL;
-    else
+    struct inference_stream *stream = client->state;
+    if (!client->is_streaming) {
         client->transport->cancel(client->transport, &exchange->call);
+        return;
+    }
+    stream->waiting.items[exchange->slot] = NULL;
+    /* A silent stream may be dead, and without ids a late response would be taken for another request's. */
+    if (exchange->call.fault == FAULT_TIMEOUT &&
+        (!stream->has_ids || stream->last_message_ns < exchange->start_ns)) {
+        client->transport->cancel(client->transport, &stream->call);
+        call_fail(&stream->call, FAULT_TIMEOUT,
+                  "the stream was given up, as an earlier request on it timed out");
+        stream->call.end_ns = exchange->call.end_ns;
+        on_stream_done(&stream->call);
+    }
 }
 
 static void close_stream(struct client *client)

@@ -230,10 +230,34 @@ static bool check_reply(struct exchange *exchange, size_t json_size)
     return true;
 }
 
+/* Finds, without parsing, what makes a well-formed body a failure. A key cannot show inside a string, where
+ * quotes are escaped. */
+static void check_contents(struct call *call, size_t json_size)
+{
+    static const char size_key[] = "\"binary_data_size\"";
+    struct slice json = {buffer_text(&call->body), MIN(json_size, call->body.count)};
+    double binary_size = 0;
+    for (const char *at = json.bytes, *end = at + json.size;
+         (at = memmem(at, (size_t)(end - at), size_key, sizeof size_key - 1)) != NULL;) {
+        double size = 0;
+        for (at += sizeof size_key - 1; at < end && (*at == ':' || *at == ' ' || is_digit(*at)); at++)
+            size = is_digit(*at) ? size * 10 + (*at - '0') : size;
+        binary_size += size;
+    }
+    if (binary_size > (double)call->body_bytes - (double)json_size) {
+        call_fail(call, FAULT_MALFORMED, "the body is shorter than its tensors");
+    } else if (!slice_contains(json, "\"outputs\"") && slice_contains(json, "\"error\"")) {
+        call_fail(call, FAULT_SERVER, "");
+        buffer_append(&call->detail, json.bytes, json.size);
+    }
+}
+
 static void on_done(struct call *call)
 {
     struct exchange *exchange = (struct exchange *)call;
     int64_t json_size = call->json_bytes >= 0 ? call->json_bytes : call->body_bytes;
+    if (!call->fault)
+        check_contents(call, (size_t)json_size);
     if (!call->fault &&
         (json_size > call->body_bytes ||
          !(exchange->client->on_outputs ? decode_reply : check_reply)(exchange, (size_t)json_size)))

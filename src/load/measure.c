@@ -26,9 +26,9 @@ struct work {
     int64_t successes_when_statistics_failed;
 };
 
-static bool must_stop(const struct work *work)
+bool meter_must_stop(const struct meter *meter)
 {
-    const struct generator *generator = work->generator;
+    const struct generator *generator = meter->generator;
     return interrupt_signal() || generator->health.verdict ||
            (generator->export && generator->export->failure);
 }
@@ -72,7 +72,7 @@ static void read_statistics(struct work *work)
     int64_t successes = health->finished - health->errors;
     json_object_put(*slot);
     *slot = NULL;
-    if (!work->meter->model->has_statistics || must_stop(work) ||
+    if (!work->meter->model->has_statistics || meter_must_stop(work->meter) ||
         work->successes_when_statistics_failed == successes)
         return;
     struct error err;
@@ -105,7 +105,7 @@ static void close_window(struct work *work, int64_t now)
 static void send_all(struct work *work, int64_t count)
 {
     generator_start(work->generator, work->plan->mode, work->level.level, count);
-    while (!generator_is_idle(work->generator) && !must_stop(work))
+    while (!generator_is_idle(work->generator) && !meter_must_stop(work->meter))
         step(work, INT64_MAX);
 }
 
@@ -116,8 +116,13 @@ static void measure_count(struct work *work)
     send_all(work, work->plan->request_count);
     generator->window->start_ns = generator->first_due_ns ? generator->first_due_ns : now_ns();
     generator->window = NULL;
-    close_window(work, must_stop(work) ? now_ns() : MAX(generator->last_end_ns, generator->first_due_ns));
-    work->level.is_stable = !must_stop(work);
+    /* N requests at a rate take N gaps, so the span includes the one after the last, if that is not over yet.
+     * Otherwise five requests at 5 a second would read as 6.2. */
+    int64_t end_ns = MAX(generator->last_end_ns, generator->first_due_ns);
+    if (work->plan->mode != LOAD_CONCURRENCY)
+        end_ns = MAX(end_ns, generator->schedule.due_ns);
+    close_window(work, meter_must_stop(work->meter) ? now_ns() : end_ns);
+    work->level.is_stable = !meter_must_stop(work->meter);
     read_statistics(work);
 }
 
@@ -132,11 +137,11 @@ static void fill_window(struct work *work)
     int64_t end_ns = window->start_ns;
     do {
         end_ns += length_ns;
-        while (now_ns() < end_ns && !must_stop(work))
+        while (now_ns() < end_ns && !meter_must_stop(work->meter))
             step(work, end_ns);
     } while (plan->counts_requests &&
              (int64_t)window->latencies_ns.count + window->errors < plan->window_requests &&
-             !must_stop(work));
+             !meter_must_stop(work->meter));
 }
 
 /* What the last three windows show. */
@@ -181,8 +186,10 @@ static struct trend measure_windows(struct work *work)
         int64_t now = now_ns();
         close_window(work, now);
         trend = read_trend(work);
-        work->level.is_stable = trend.is_throughput_stable && trend.is_latency_stable && !must_stop(work);
-        is_done = work->level.is_stable || must_stop(work) || work->count == work->plan->max_windows ||
+        work->level.is_stable =
+            trend.is_throughput_stable && trend.is_latency_stable && !meter_must_stop(work->meter);
+        is_done = work->level.is_stable || meter_must_stop(work->meter) ||
+                  work->count == work->plan->max_windows ||
                   (work->count >= STABLE_WINDOWS && (trend.is_over_limit || trend.has_only_errors));
         if (is_done)
             work->generator->window = NULL;
@@ -194,7 +201,7 @@ static struct trend measure_windows(struct work *work)
                                work->windows[(work->count - STABLE_WINDOWS) % RING].start_ns);
     }
     if (work->plan->is_async && work->count == work->plan->max_windows && !work->level.is_stable &&
-        trend.is_throughput_stable && !must_stop(work)) {
+        trend.is_throughput_stable && !meter_must_stop(work->meter)) {
         work->level.is_stable = true;
         work->level.has_unstable_latency = true;
     }
@@ -230,14 +237,14 @@ static enum level_outcome judge(const struct work *work, const struct trend *tre
 {
     const struct load_level *level = &work->level;
     int64_t limit_ms = work->plan->latency_limit_ms;
-    if (level->failure || (must_stop(work) && !level->is_stable) ||
+    if (level->failure || (meter_must_stop(work->meter) && !level->is_stable) ||
         (level->requests == 0 && level->errors > 0))
         return LEVEL_BROKEN;
-    if (trend->has_empty)
-        return LEVEL_EMPTY;
     if (limit_ms &&
         (level->latency_ns / NS_PER_MS >= limit_ms || (trend->is_over_limit && !level->is_stable)))
         return LEVEL_OVER_LIMIT;
+    if (trend->has_empty)
+        return LEVEL_EMPTY;
     return level->is_stable ? LEVEL_STABLE : LEVEL_UNSTABLE;
 }
 
@@ -294,18 +301,22 @@ const struct load_level *measure_level(struct meter *meter, double value)
     if (report->plan.warm_up_count)
         send_all(&work, report->plan.warm_up_count);
     read_statistics(&work);
-    if (!must_stop(&work) && report->plan.request_count)
+    if (!meter_must_stop(meter) && report->plan.request_count)
         measure_count(&work);
-    else if (!must_stop(&work))
+    else if (!meter_must_stop(meter))
         trend = measure_windows(&work);
 
     bool is_finished = !interrupt_signal() || work.level.is_stable;
     work.level.failure = generator->health.verdict;
     generator->client->wait = NULL;
     size_t abandoned = generator_stop(generator);
-    progress_clear(&meter->progress);
-    if (generator->export)
+    meter->progress.next_draw_ns = 0;
+    if (generator->export) {
+        if (progress_is_due(&meter->progress))
+            progress_draw(&meter->progress, "%s: writing %s", work.name, generator->export->path);
         export_end_level(generator->export);
+    }
+    progress_clear(&meter->progress);
     health_take_counts(&generator->health, &work.level);
     report->error_count += work.level.errors;
     pool_windows(&work);

@@ -24,3 +24,6 @@ struct meter {
 
 /* Adds the level to the report. NULL if an interrupt came first. */
 const struct load_level *measure_level(struct meter *meter, double value);
+
+/* After an interrupt, a lost server or a failed export. */
+bool meter_must_stop(const struct meter *meter);

@@ -30,7 +30,8 @@ static bool build_input(struct requests *requests, const struct batch *batch, co
     for (size_t item = 0; item < count; item++) {
         const struct tensor *tensor = &step_of(batch, item)->inputs[index];
         if (tensor->type != first->type || !shape_equals(&tensor->shape, &first->shape))
-            return error_set(err, "input %s differs in shape between steps of one batch", spec->name);
+            return error_set(err, "input %s %s steps of one batch", spec->name,
+                             tensor->type == first->type ? "differs in shape between" : "is in only some");
         items[item] = tensor->bytes;
         input->size += tensor->bytes.size;
     }
@@ -45,24 +46,28 @@ static bool build_input(struct requests *requests, const struct batch *batch, co
     return true;
 }
 
-/* An output is checked only if every step of the batch gives it. */
-static const struct tensor *build_expected(struct arena *arena, const struct batch *batch,
-                                           const struct model *model)
+static bool build_expected(struct arena *arena, const struct batch *batch, const struct model *model,
+                           struct payload *payload, struct error *err)
 {
     struct tensor *expected = arena_new(arena, struct tensor, model->outputs.count);
+    payload->expected = expected;
     for (size_t i = 0; i < model->outputs.count; i++) {
         buffer bytes = {0};
-        size_t item = 0;
-        for (; item < batch->size && step_of(batch, item)->expected && step_of(batch, item)->expected[i].type;
-             item++)
-            buffer_append(&bytes, step_of(batch, item)->expected[i].bytes.bytes,
-                          step_of(batch, item)->expected[i].bytes.size);
+        size_t given = 0;
+        for (size_t item = 0; item < batch->size; item++) {
+            const struct tensor *tensors = step_of(batch, item)->expected;
+            if (tensors && tensors[i].type) {
+                buffer_append(&bytes, tensors[i].bytes.bytes, tensors[i].bytes.size);
+                given++;
+            }
+        }
         expected[i] = (struct tensor){model->outputs.items[i].name,
-                                      item == batch->size ? model->outputs.items[i].type : NULL,
-                                      .bytes.size = bytes.count};
+                                      given ? model->outputs.items[i].type : NULL, .bytes.size = bytes.count};
         expected[i].bytes.bytes = buffer_finish(&bytes, arena);
+        if (given && given < batch->size)
+            return error_set(err, "output %s is expected of only some steps of one batch", expected[i].name);
     }
-    return expected;
+    return true;
 }
 
 static bool build_payload(struct requests *requests, const struct batch *batch, const struct model *model,
@@ -75,9 +80,7 @@ static bool build_payload(struct requests *requests, const struct batch *batch, 
             return false;
         payload->input_count += inputs[payload->input_count].type != NULL;
     }
-    payload->expected =
-        batch->dataset->has_expectations ? build_expected(&requests->arena, batch, model) : NULL;
-    return true;
+    return !batch->dataset->has_expectations || build_expected(&requests->arena, batch, model, payload, err);
 }
 
 bool requests_build(struct requests *requests, const struct dataset *dataset, const struct model *model,
@@ -115,10 +118,10 @@ bool requests_encode(struct requests *requests, struct client *client, struct er
 void requests_validate(struct exchange *exchange, const struct tensor *outputs, size_t count)
 {
     for (size_t i = 0; exchange->payload->expected && i < exchange->client->outputs.count; i++) {
-        const struct tensor *expected = &exchange->payload->expected[i], *found = outputs;
-        while (found < outputs + count && !text_is(found->name, expected->name))
-            found++;
-        bool is_right = found < outputs + count && found->bytes.size == expected->bytes.size &&
+        const struct tensor *expected = &exchange->payload->expected[i], *found = NULL;
+        for (size_t index = 0; index < count; index++)
+            found = text_is(outputs[index].name, expected->name) ? &outputs[index] : found;
+        bool is_right = found && found->bytes.size == expected->bytes.size &&
                         memcmp(found->bytes.bytes, expected->bytes.bytes, found->bytes.size) == 0;
         if (expected->type && !is_right) {
             struct error detail;

@@ -1,15 +1,13 @@
 #include "load/sweep.h"
 
-#include "base/interrupt.h"
-
 #include <math.h>
 
 enum result { PASSED, FAILED, ENDED };
 
 static enum result try_level(struct meter *meter, double value)
 {
-    const struct load_level *level = interrupt_signal() ? NULL : measure_level(meter, value);
-    if (!level || level->outcome == LEVEL_BROKEN || level->outcome == LEVEL_EMPTY)
+    const struct load_level *level = meter_must_stop(meter) ? NULL : measure_level(meter, value);
+    if (!level || level->outcome == LEVEL_EMPTY || meter_must_stop(meter))
         return ENDED;
     return level->outcome == LEVEL_STABLE ? PASSED : FAILED;
 }

@@ -146,6 +146,15 @@ static bool encode_integer(const struct datatype *type, json_object *value, uint
            (number < end || is_exact);
 }
 
+static bool encode_number(const struct datatype *type, json_object *value, uint64_t *bits)
+{
+    if (type->form <= TYPE_SIGNED)
+        return encode_integer(type, value, bits);
+    double number = json_object_get_double(value);
+    *bits = encode_float(type, number);
+    return !isfinite(number) || isfinite(decode_float(type, *bits));
+}
+
 bool tensor_append_json(buffer *out, const struct datatype *type, json_object *value, struct error *err)
 {
     if (json_object_is_type(value, json_type_array)) {
@@ -159,14 +168,13 @@ bool tensor_append_json(buffer *out, const struct datatype *type, json_object *v
     bool is_valid =
         value && !json_object_is_type(value, json_type_object) && is_string == (type->form == TYPE_BYTES);
     uint64_t bits = 0;
-    if (!is_valid || (type->form <= TYPE_SIGNED && !encode_integer(type, value, &bits)))
+    if (!is_valid || (!is_string && !encode_number(type, value, &bits)))
         return error_set(err, "%.40s is not of type %s", json_object_to_json_string(value), type->name);
     if (is_string)
         tensor_append_string(
             out, (struct slice){json_object_get_string(value), (size_t)json_object_get_string_len(value)});
     else
-        tensor_append_bits(
-            out, type, type->form <= TYPE_SIGNED ? bits : encode_float(type, json_object_get_double(value)));
+        tensor_append_bits(out, type, bits);
     return true;
 }
 

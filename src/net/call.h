@@ -19,7 +19,7 @@ enum fault {
     FAULT_REFUSED_STREAM,
     FAULT_HTTP_STATUS,
     FAULT_GRPC_STATUS,
-    FAULT_SERVER,       /* an error inside a stream that stays open */
+    FAULT_SERVER,       /* an error inside a reply that is otherwise in order */
     FAULT_WRONG_OUTPUT, /* not what the validation data expects */
 };
 

@@ -3,7 +3,7 @@
 #include <openssl/ssl.h>
 #include <strings.h>
 
-enum { QUOTE_BYTES = 400, SHORTEST_SECRET = 4 };
+enum { QUOTE_BYTES = 400, SHORTEST_SECRET = 4, SHORTEST_PIECE = 6 };
 
 bool endpoint_parse(struct endpoint *endpoint, struct arena *arena, const char *url, struct error *err)
 {
@@ -69,18 +69,24 @@ bool endpoint_resolve(struct endpoint *endpoint, struct error *err)
     return !failure || error_set(err, "cannot resolve %s: %s", endpoint->host, gai_strerror(failure));
 }
 
-/* The length of a header's value, or of its last word as in "Bearer TOKEN", that `text` starts with. */
+/* How much of the start of `text` is a header's value, its last word as in "Bearer TOKEN", or any longer
+ * piece of it: a server may escape parts of what it repeats, or cut it short. */
 static size_t secret_length(const struct endpoint *endpoint, struct slice text)
 {
     size_t longest = 0;
     array_for_each (header, &endpoint->headers) {
-        const char *space = strrchr(header->value, ' '), *word = space ? space + 1 : header->value;
-        const char *secret = slice_starts_with(text, header->value) ? header->value
-                             : slice_starts_with(text, word)        ? word
-                                                                    : "";
-        longest = MAX(longest, strlen(secret));
+        for (const char *piece = header->value; *piece; piece++) {
+            size_t length = 0;
+            while (length < text.size && piece[length] && piece[length] == text.bytes[length])
+                length++;
+            bool is_whole = !piece[length] && (piece == header->value || piece[-1] == ' ');
+            if (length >= (is_whole ? SHORTEST_SECRET : SHORTEST_PIECE))
+                longest = MAX(longest, length);
+            /* Or a long value of one repeated byte would take quadratic time. */
+            piece += length > QUOTE_BYTES ? length - 1 : 0;
+        }
     }
-    return longest >= SHORTEST_SECRET ? longest : 0;
+    return longest;
 }
 
 const char *endpoint_quote(const struct endpoint *endpoint, struct arena *arena, struct slice text)

@@ -44,7 +44,11 @@ static void start(struct transport *transport, struct call *call)
 static void cancel(struct transport *transport, struct call *call)
 {
     (void)transport;
-    grpc_connection_cancel(call->carrier);
+    struct grpc_stream *stream = call->carrier;
+    /* A connection that has been silent all this while may be dead, though the server is not. */
+    stream->connection->is_retired |=
+        call->is_open_ended || stream->connection->reads == stream->reads_at_start;
+    grpc_connection_cancel(stream);
 }
 
 static void flush_all(uv_prepare_t *handle)
@@ -119,16 +123,23 @@ struct transport *grpc_open(struct loop *loop, struct endpoint *endpoint, const 
 void grpc_push(struct call *call, struct slice head, const struct slice *parts, size_t part_count)
 {
     struct grpc_stream *stream = call->carrier;
-    /* Sent bytes are dropped once they outweigh the rest, so each byte moves about once. */
-    if (stream->part_offset > stream->unsent_bytes) {
-        memmove(stream->queue.items, stream->queue.items + stream->part_offset, stream->unsent_bytes);
-        stream->queue.count = stream->unsent_bytes;
-        stream->part_offset = 0;
+    /* Sent pieces are dropped once they outnumber the rest, so each moves about once. */
+    size_t unsent = stream->queue.count - stream->next_part;
+    if (stream->next_part > unsent) {
+        for (size_t i = 0; i < stream->next_part; i++)
+            free(stream->queue.items[i].copy);
+        memmove(stream->queue.items, stream->queue.items + stream->next_part,
+                unsent * sizeof *stream->queue.items);
+        stream->queue.count = unsent;
+        stream->next_part = 0;
     }
-    buffer_append(&stream->queue, head.bytes, head.size);
-    for (size_t i = 0; i < part_count; i++)
-        buffer_append(&stream->queue, parts[i].bytes, parts[i].size);
-    stream->unsent_bytes = stream->queue.count - stream->part_offset;
+    char *copy = memcpy(memory_new(head.size, 1), head.bytes, head.size);
+    array_push(&stream->queue, (struct piece){{copy, head.size}, copy});
+    stream->unsent_bytes += head.size;
+    for (size_t i = 0; i < part_count; i++) {
+        array_push(&stream->queue, (struct piece){parts[i]});
+        stream->unsent_bytes += parts[i].size;
+    }
     nghttp2_session_resume_data(stream->connection->session, stream->id);
     stream->connection->has_queued = true;
 }

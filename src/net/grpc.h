@@ -12,5 +12,6 @@ struct grpc_options {
 /* The endpoint must be resolved, and must outlive the transport. */
 struct transport *grpc_open(struct loop *loop, struct endpoint *endpoint, const struct grpc_options *options);
 
-/* Sends a copy of one more framed message on an open-ended call. */
+/* Sends one more framed message on an open-ended call. The head is copied; the parts must outlive the
+ * transport. */
 void grpc_push(struct call *call, struct slice head, const struct slice *parts, size_t part_count);

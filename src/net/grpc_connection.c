@@ -9,14 +9,21 @@ enum { OUT_BYTES = 256 * 1024, FRAME_HEADER_BYTES = 9, MAX_FRAME_BYTES = 1024 * 
 /* Stream ids end at 2^31. */
 #define LAST_STREAM_ID (INT32_MAX - 1000)
 
+static void free_stream(struct grpc_stream *stream)
+{
+    array_for_each (piece, &stream->queue)
+        free(piece->copy);
+    array_free(&stream->queue);
+    free(stream);
+}
+
 static void release(struct grpc_stream *stream)
 {
     *stream->link = stream->next;
     if (stream->next)
         stream->next->link = stream->link;
     stream->connection->stream_count--;
-    array_free(&stream->queue);
-    free(stream);
+    free_stream(stream);
 }
 
 static void finish(struct grpc_stream *stream)
@@ -70,13 +77,13 @@ static int send_data(nghttp2_session *session, nghttp2_frame *frame, const uint8
     const struct call *call = stream->call;
     buffer_append(&connection->out, (const char *)header, FRAME_HEADER_BYTES);
     for (stream->unsent_bytes -= size; size > 0;) {
-        struct slice part =
-            call->is_open_ended ? buffer_slice(&stream->queue) : call_part(call, stream->next_part);
+        struct slice part = call->is_open_ended ? stream->queue.items[stream->next_part].bytes
+                                                : call_part(call, stream->next_part);
         size_t taken = MIN(part.size - stream->part_offset, size);
         buffer_append(&connection->out, part.bytes + stream->part_offset, taken);
         size -= taken;
         stream->part_offset += taken;
-        if (stream->part_offset == part.size && !call->is_open_ended) {
+        if (stream->part_offset == part.size) {
             stream->next_part++;
             stream->part_offset = 0;
         }
@@ -154,6 +161,12 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
             MAX(nghttp2_session_get_remote_settings(session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS), 1);
     }
     connection->is_retired = connection->is_retired || frame->hd.type == NGHTTP2_GOAWAY;
+    if (frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.error_code && connection->farewell.count == 0) {
+        buffer_printf(&connection->farewell, ", after GOAWAY %s ",
+                      nghttp2_http2_strerror(frame->goaway.error_code));
+        buffer_append(&connection->farewell, (const char *)frame->goaway.opaque_data,
+                      frame->goaway.opaque_data_len);
+    }
 
     /* A server may answer before it has the whole request, which then need not be sent. */
     bool is_answer = (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA) &&
@@ -187,7 +200,7 @@ static int on_stream_close(nghttp2_session *session, int32_t id, uint32_t code, 
                       code == NGHTTP2_REFUSED_STREAM   ? FAULT_REFUSED_STREAM
                       : code == NGHTTP2_PROTOCOL_ERROR ? FAULT_MALFORMED
                                                        : FAULT_RESET,
-                      code == NGHTTP2_REFUSED_STREAM ? "the server refused it, again and again"
+                      code == NGHTTP2_REFUSED_STREAM ? "the server would not take it"
                                                      : nghttp2_http2_strerror(code));
         finish(&ended);
     }
@@ -249,6 +262,7 @@ static void on_data(struct channel *channel, struct slice data)
     struct grpc_connection *connection = (struct grpc_connection *)channel;
     ssize_t result = nghttp2_session_mem_recv(connection->session, (const uint8_t *)data.bytes, data.size);
     connection->has_queued = true;
+    connection->reads++;
     if (result < 0)
         grpc_connection_close(connection, FAULT_MALFORMED, nghttp2_strerror((int)result));
 }
@@ -258,7 +272,9 @@ static void on_end(struct channel *channel, enum fault fault, const char *detail
     struct grpc_connection *connection = (struct grpc_connection *)channel;
     struct error hinted;
     bool is_silent = channel->state == CHANNEL_OPEN && !connection->has_settings;
-    error_format(&hinted, "%s%s", detail, is_silent ? "; is this its gRPC port, and does it want TLS?" : "");
+    error_format(&hinted, "%s%s", detail,
+                 is_silent ? "; is this its gRPC port, and does it want TLS?"
+                           : buffer_text(&connection->farewell));
     grpc_connection_close(connection, fault ? fault : FAULT_RESET, hinted.message);
 }
 
@@ -268,9 +284,9 @@ static void on_closed(struct channel *channel)
     nghttp2_session_del(connection->session);
     for (struct grpc_stream *stream = connection->streams, *next; stream; stream = next) {
         next = stream->next;
-        array_free(&stream->queue);
-        free(stream);
+        free_stream(stream);
     }
+    array_free(&connection->farewell);
     array_free(&connection->out);
     free(connection);
 }
@@ -294,6 +310,10 @@ static void open_session(struct grpc_connection *connection)
     nghttp2_option *option = NULL;
     must(nghttp2_option_new(&option));
     nghttp2_option_set_peer_max_concurrent_streams(option, (uint32_t)connection->client->stream_limit);
+#if NGHTTP2_VERSION_NUM >= 0x013200
+    /* gRPC does not escape a space at the end of an error's message. */
+    nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(option, 1);
+#endif
     must(nghttp2_session_client_new2(&connection->session, callbacks, connection, option));
     nghttp2_option_del(option);
     nghttp2_session_callbacks_del(callbacks);
@@ -325,8 +345,13 @@ struct grpc_connection *grpc_connection_open(struct grpc_client *client, struct 
 void grpc_connection_start(struct grpc_connection *connection, struct call *call, int attempts)
 {
     struct grpc_stream *stream = call->carrier = memory_new(1, sizeof *stream);
-    *stream = (struct grpc_stream){connection, connection->streams, &connection->streams,
-                                   call,       .grpc_status = -1,   .attempts = attempts};
+    *stream = (struct grpc_stream){connection,
+                                   connection->streams,
+                                   &connection->streams,
+                                   call,
+                                   .grpc_status = -1,
+                                   .attempts = attempts,
+                                   .reads_at_start = connection->reads};
     for (size_t i = 0; !call->is_open_ended && i <= call->part_count; i++)
         stream->unsent_bytes += call_part(call, i).size;
     if (stream->next)

@@ -27,7 +27,11 @@ struct grpc_stream {
     size_t next_part; /* 0 is the head */
     size_t part_offset;
     size_t unsent_bytes;
-    buffer queue; /* what was pushed; `part_offset` is then within it */
+    ARRAY(struct piece {
+        struct slice bytes;
+        char *copy; /* which `bytes` points at, or NULL */
+    }) queue;       /* the parts of an open-ended call */
+    uint64_t reads_at_start;
     int http_status;
     int grpc_status; /* -1 until it comes */
     int attempts;
@@ -41,6 +45,8 @@ struct grpc_connection {
     size_t stream_count;
     buffer out;
     size_t out_offset;
+    uint64_t reads;
+    buffer farewell; /* why the server sent GOAWAY, if for a fault */
     bool has_settings;
     bool is_retired; /* takes no more calls */
     bool has_queued;

@@ -115,7 +115,10 @@ static int on_message_complete(llhttp_t *parser)
     if (parser->status_code < 200)
         return 0;
     connection->is_complete = true;
-    connection->is_reusable = llhttp_should_keep_alive(parser);
+    /* After an unhandled exception uvicorn closes the connection without saying so, which would fail the next
+     * request too. */
+    connection->is_reusable =
+        llhttp_should_keep_alive(parser) && parser->status_code != HTTP_STATUS_INTERNAL_SERVER_ERROR;
     return HPE_PAUSED;
 }
 
@@ -159,7 +162,7 @@ static void on_data(struct channel *channel, struct slice data)
                                llhttp_get_error_pos(&connection->parser) == data.bytes + data.size);
     } else if (result != HPE_OK || connection->framing_bytes > MAX_FRAMING_BYTES) {
         call_fail(connection->call, FAULT_MALFORMED,
-                  result != HPE_OK ? llhttp_get_error_reason(&connection->parser) : "the headers never end");
+                  result == HPE_OK ? "the headers never end" : result == HPE_INVALID_CONSTANT ? "it is not HTTP; a gRPC port needs -i grpc" : llhttp_get_error_reason(&connection->parser));
         finish(connection, false);
     }
 }

@@ -218,10 +218,9 @@ static void write_model(FILE *out, const struct model_statistics *model, const s
         fprintf(out, "%*sSuccessful request count: %" PRId64 "\n", indent, "",
                 model->stages[STAGE_SUCCESS].count);
         write_server_latency(out, indent, model, end);
-        fputs(model->depth || has_steps(model, end) ? "\n" : "", out);
     }
     if (has_steps(model, end))
-        fprintf(out, "%*sComposing models: \n", margin + 2, "");
+        fprintf(out, "\n%*sComposing models: \n", margin + 2, "");
 }
 
 static void write_gpus(FILE *out, const struct load_level *level)

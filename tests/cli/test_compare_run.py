@@ -1,7 +1,6 @@
 """compare --run. The commands print scripted results, so no verdict depends on this machine's speed."""
 
 import json
-import os
 import re
 import shlex
 import signal
@@ -111,7 +110,8 @@ def test_ctrl_c_ends_the_children_and_reports_the_whole_pairs(laptime):
         2,
         ["interrupted after 2 pairs"],
     )
-    assert sorted(os.listdir(laptime.folder / "runs/ref")) == sorted(os.listdir(laptime.folder / "runs/cmp"))
+    ref, cmp = ({path.name for path in (laptime.folder / "runs" / side).iterdir()} for side in ("ref", "cmp"))
+    assert ref == cmp
     wait_until(lambda: not is_running(int(pid.read_text())))
 
 

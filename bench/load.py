@@ -1,0 +1,124 @@
+"""Client CPU per request with 64 in flight, beside wrk, h2load and perf_analyzer on the same trivial server.
+
+Usage: load.py LAPTIME PERF_ANALYZER
+"""
+
+import json
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import Command, at_most
+from trivial_server import SERVICE, field, framed, serve, tensor
+
+ROUNDS, IN_FLIGHT = 5, 64
+SMALL, LARGE = 16, 224 * 224 * 3
+
+
+@dataclass
+class Client:
+    command: Command
+    successes: str  # a pattern that finds their number in the output
+
+    def cpu_us_per_request(self) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done = subprocess.run(self.command, capture_output=True, text=True, timeout=120)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        found = re.search(self.successes, done.stdout)
+        if done.returncode or not found or not int(found[1]) or "Non-2xx" in done.stdout:
+            raise SystemExit(f"{self.command[0]} failed:\n{done.stdout}{done.stderr}")
+        return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1e6 / int(found[1])
+
+
+def wrk(folder: Path, address: str, floats: int) -> Client:
+    x = {"name": "x", "shape": [floats], "datatype": "FP32", "parameters": {"binary_data_size": 4 * floats}}
+    head = json.dumps({"inputs": [x], "outputs": [{"name": "y", "parameters": {"binary_data": True}}]})
+    script = folder / "post.lua"
+    script.write_text(
+        f'wrk.method = "POST"\nwrk.body = [==[{head}]==] .. string.rep("a", {4 * floats})\n'
+        f'wrk.headers["Inference-Header-Content-Length"] = "{len(head)}"\n'
+    )
+    command: Command = [
+        "wrk",
+        "-t1",
+        f"-c{IN_FLIGHT}",
+        "-d1s",
+        "-s",
+        script,
+        f"http://{address}/v2/models/m/infer",
+    ]
+    return Client(command, r"(\d+) requests in")
+
+
+def h2load(folder: Path, address: str, floats: int, count: int) -> Client:
+    body = folder / "request.bin"
+    body.write_bytes(
+        framed(
+            field(1, b"m")
+            + field(5, tensor("x", floats))
+            + field(6, field(1, b"y"))
+            + field(7, bytes(4 * floats))
+        )
+    )
+    headers = ["-Hcontent-type: application/grpc", "-Hte: trailers"]
+    command: Command = [
+        "h2load",
+        f"-n{count}",
+        "-c1",
+        f"-m{IN_FLIGHT}",
+        "-d",
+        body,
+        *headers,
+        f"http://{address}/{SERVICE}/ModelInfer",
+    ]
+    return Client(command, r"(\d+) succeeded, 0 failed")
+
+
+def analyzer(program: list[str], protocol: str, address: str, floats: int, count: int) -> Client:
+    flags = f"-m m -i {protocol} -u {address} --shape x:{floats} --concurrency-range {IN_FLIGHT} --request-count {count}"
+    return Client([*program, *flags.split()], r"Request count: (\d+)")
+
+
+def main(laptime: str, perf_analyzer: str) -> bool:
+    # Protocol, floats, requests, then the goals beside the plain client and beside perf_analyzer.
+    cases = [
+        ("http", SMALL, 64_000, 1.25, 1 / 3),
+        ("http", LARGE, 3200, 1.25, None),
+        ("grpc", SMALL, 64_000, 1.25, 1 / 3),
+        ("grpc", LARGE, 1280, None, 1),
+    ]
+    results = []
+    with tempfile.TemporaryDirectory() as name, serve(Path(name)) as addresses:
+        for protocol, floats, count, plain_goal, analyzer_goal in cases:
+            address, plain = addresses[protocol], "wrk" if protocol == "http" else "h2load"
+            clients = {
+                "laptime": analyzer([laptime, "load"], protocol, address, floats, count),
+                plain: wrk(Path(name), address, floats)
+                if plain == "wrk"
+                else h2load(Path(name), address, floats, count),
+            }
+            for mode in ("--sync", "--async") if analyzer_goal else ():
+                clients[f"perf_analyzer {mode}"] = analyzer(
+                    [perf_analyzer, mode], protocol, address, floats, count
+                )
+            rounds = [
+                {key: client.cpu_us_per_request() for key, client in clients.items()} for _ in range(ROUNDS)
+            ]
+            costs = {key: statistics.median(each[key] for each in rounds) for key in clients}
+            print(f"{protocol}, {4 * floats:,} bytes: CPU us per request, median of {ROUNDS}")
+            print("".join(f"  {key:<24}{cost:>9.2f}\n" for key, cost in costs.items()), end="")
+            if plain_goal:
+                results.append(at_most(f"over {plain}'s", costs["laptime"] / costs[plain], plain_goal))
+            if analyzer_goal:
+                best = min(cost for key, cost in costs.items() if key.startswith("perf_analyzer"))
+                results.append(at_most("over perf_analyzer's best", costs["laptime"] / best, analyzer_goal))
+    return all(results)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main(sys.argv[1], sys.argv[2]) else 1)
