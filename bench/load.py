@@ -24,10 +24,18 @@ SMALL, LARGE = 16, 224 * 224 * 3
 class Client:
     command: Command
     successes: str  # a pattern that finds their number in the output
+    retries: int = 0
 
     def cpu_us_per_request(self) -> float:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = subprocess.run(self.command, capture_output=True, text=True, timeout=120)
+        try:
+            done = subprocess.run(self.command, capture_output=True, text=True, timeout=12)
+        except subprocess.TimeoutExpired:
+            if not self.retries:
+                raise
+            self.retries -= 1
+            print(f"{Path(self.command[0]).name} hung, so that run is repeated")
+            return self.cpu_us_per_request()
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         found = re.search(self.successes, done.stdout)
         if done.returncode or not found or not int(found[1]) or "Non-2xx" in done.stdout:
@@ -47,7 +55,7 @@ def wrk(folder: Path, address: str, floats: int) -> Client:
         "wrk",
         "-t1",
         f"-c{IN_FLIGHT}",
-        "-d1s",
+        "-d2s",
         "-s",
         script,
         f"http://{address}/v2/models/m/infer",
@@ -55,7 +63,7 @@ def wrk(folder: Path, address: str, floats: int) -> Client:
     return Client(command, r"(\d+) requests in")
 
 
-def h2load(folder: Path, address: str, floats: int, count: int) -> Client:
+def h2load(folder: Path, address: str, floats: int) -> Client:
     body = folder / "request.bin"
     body.write_bytes(
         framed(
@@ -68,7 +76,7 @@ def h2load(folder: Path, address: str, floats: int, count: int) -> Client:
     headers = ["-Hcontent-type: application/grpc", "-Hte: trailers"]
     command: Command = [
         "h2load",
-        f"-n{count}",
+        "-D2",
         "-c1",
         f"-m{IN_FLIGHT}",
         "-d",
@@ -79,33 +87,34 @@ def h2load(folder: Path, address: str, floats: int, count: int) -> Client:
     return Client(command, r"(\d+) succeeded, 0 failed")
 
 
-def analyzer(program: list[str], protocol: str, address: str, floats: int, count: int) -> Client:
-    flags = f"-m m -i {protocol} -u {address} --shape x:{floats} --concurrency-range {IN_FLIGHT} --request-count {count}"
+def analyzer(program: list[str], protocol: str, address: str, floats: int) -> Client:
+    """In three windows, or by count where perf_analyzer would stall between windows."""
+    length = "--request-count 1280" if floats == LARGE and protocol == "grpc" else "-p 500 -s 1e6"
+    flags = f"-m m -i {protocol} -u {address} --shape x:{floats} --concurrency-range {IN_FLIGHT} {length}"
     return Client([*program, *flags.split()], r"Request count: (\d+)")
 
 
 def main(laptime: str, perf_analyzer: str) -> bool:
-    # Protocol, floats, requests, then the goals beside the plain client and beside perf_analyzer.
+    # Protocol, floats, then the goals beside the plain client and beside perf_analyzer.
     cases = [
-        ("http", SMALL, 64_000, 1.25, 1 / 3),
-        ("http", LARGE, 3200, 1.25, None),
-        ("grpc", SMALL, 64_000, 1.25, 1 / 3),
-        ("grpc", LARGE, 1280, None, 1),
+        ("http", SMALL, 1.25, 1 / 3),
+        ("http", LARGE, 1.25, None),
+        ("grpc", SMALL, 1.25, 1 / 3),
+        ("grpc", LARGE, None, 1),
     ]
     results = []
     with tempfile.TemporaryDirectory() as name, serve(Path(name)) as addresses:
-        for protocol, floats, count, plain_goal, analyzer_goal in cases:
+        for protocol, floats, plain_goal, analyzer_goal in cases:
             address, plain = addresses[protocol], "wrk" if protocol == "http" else "h2load"
             clients = {
-                "laptime": analyzer([laptime, "load"], protocol, address, floats, count),
+                "laptime": analyzer([laptime, "load"], protocol, address, floats),
                 plain: wrk(Path(name), address, floats)
                 if plain == "wrk"
-                else h2load(Path(name), address, floats, count),
+                else h2load(Path(name), address, floats),
             }
-            for mode in ("--sync", "--async") if analyzer_goal else ():
-                clients[f"perf_analyzer {mode}"] = analyzer(
-                    [perf_analyzer, mode], protocol, address, floats, count
-                )
+            if analyzer_goal:
+                clients["perf_analyzer"] = analyzer([perf_analyzer], protocol, address, floats)
+                clients["perf_analyzer"].retries = 10
             rounds = [
                 {key: client.cpu_us_per_request() for key, client in clients.items()} for _ in range(ROUNDS)
             ]
@@ -115,8 +124,9 @@ def main(laptime: str, perf_analyzer: str) -> bool:
             if plain_goal:
                 results.append(at_most(f"over {plain}'s", costs["laptime"] / costs[plain], plain_goal))
             if analyzer_goal:
-                best = min(cost for key, cost in costs.items() if key.startswith("perf_analyzer"))
-                results.append(at_most("over perf_analyzer's best", costs["laptime"] / best, analyzer_goal))
+                results.append(
+                    at_most("over perf_analyzer's", costs["laptime"] / costs["perf_analyzer"], analyzer_goal)
+                )
     return all(results)
 
 

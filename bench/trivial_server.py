@@ -18,7 +18,7 @@ http {{
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
   server {{
     listen 127.0.0.1:{http}; default_type application/json;
-    location / {{ mirror /sink; error_page 405 =200 /answers$uri.json; try_files $uri.json =404; }}
+    location / {{ mirror /sink; error_page 405 =200 /answers$uri; try_files $uri.json =404; }}
     location /answers/ {{ alias ./; }}
     location /sink {{ return 204; }}
   }}

@@ -68,19 +68,19 @@ const struct option_group compare_option_groups[] = {
 
 void compare_options_write_help(FILE *out)
 {
-    fputs(
-        "Usage: laptime compare [OPTION]... --run 'REF COMMAND' 'CMP COMMAND'\n"
-        "       laptime compare [OPTION]... REF CMP\n"
-        "Say whether each benchmark is SAME, FAST or SLOW in CMP, or UNSURE if the data cannot tell.\n\n"
-        "REF and CMP are files or folders of results from NVBench, Google Benchmark, hyperfine,\n"
-        "pytest-benchmark, Go, JMH, Criterion, llama-bench, MLPerf, trtexec, vLLM or perf_analyzer, or a\n"
-        "CSV with the columns name and value. A command prints such results, or writes them to a file that\n"
-        "it names or to {out}; otherwise it is timed. Only --run is safe to gate on with a busy machine.\n\n"
-        "Examples:\n"
-        "  laptime compare --run 'old/bench --benchmark_format=json' 'new/bench --benchmark_format=json'\n"
-        "  laptime compare --run 'python old.py' 'python new.py' --time-budget 5min\n"
-        "  laptime compare before.json after.json --threshold 'BM_io*=10%' -o comment.md\n",
-        out);
+    fputs("Usage: laptime compare [OPTION]... --run 'REF COMMAND' 'CMP COMMAND'\n"
+          "       laptime compare [OPTION]... REF CMP\n"
+          "Say whether each benchmark is SAME, FAST or SLOW in CMP, or UNSURE if the data cannot tell.\n\n"
+          "REF and CMP are files or folders of results from NVBench, Google Benchmark, hyperfine,\n"
+          "pytest-benchmark, Go, JMH, Criterion, llama-bench, MLPerf, trtexec, vLLM, perf_analyzer or\n"
+          "laptime load, or a CSV with the columns name and value. A command prints such results, or writes\n"
+          "them to a file that it names or to {out}; otherwise it is timed. Only --run is safe to gate on\n"
+          "with a busy machine.\n\n"
+          "Examples:\n"
+          "  laptime compare --run 'old/bench --benchmark_format=json' 'new/bench --benchmark_format=json'\n"
+          "  laptime compare --run 'python old.py' 'python new.py' --time-budget 5min\n"
+          "  laptime compare before.json after.json --threshold 'BM_io*=10%' -o comment.md\n",
+          out);
     options_write_help(compare_option_groups, out);
 }
 

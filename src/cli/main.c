@@ -4,6 +4,7 @@
 #include <laptime/laptime.h>
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -69,6 +70,10 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     memory_on_exhaustion(exit_without_memory);
+#ifdef M_MXFAST
+    /* Otherwise glibc puts off merging the pieces of a freed JSON tree, until they have left the cache. */
+    mallopt(M_MXFAST, 0);
+#endif
     /* A limit on file size is then an error like a full disk, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
     int status = run(argc, argv);

@@ -162,7 +162,9 @@ static void on_data(struct channel *channel, struct slice data)
                                llhttp_get_error_pos(&connection->parser) == data.bytes + data.size);
     } else if (result != HPE_OK || connection->framing_bytes > MAX_FRAMING_BYTES) {
         call_fail(connection->call, FAULT_MALFORMED,
-                  result == HPE_OK ? "the headers never end" : result == HPE_INVALID_CONSTANT ? "it is not HTTP; a gRPC port needs -i grpc" : llhttp_get_error_reason(&connection->parser));
+                  result == HPE_OK                 ? "the headers never end"
+                  : result == HPE_INVALID_CONSTANT ? "it is not HTTP; a gRPC port needs -i grpc"
+                                                   : llhttp_get_error_reason(&connection->parser));
         finish(connection, false);
     }
 }

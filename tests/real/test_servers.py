@@ -183,7 +183,6 @@ def test_model_analyzer_drives_laptime(laptime, link, cache, triton):
         "triton_metrics_url": f"http://{triton.metrics}/metrics",
         "perf_analyzer_path": str(link),
         "run_config_search_disable": True,
-        "skip_summary_reports": True,
         "skip_detailed_reports": True,
         "profile_models": {
             "id": {
