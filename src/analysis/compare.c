@@ -117,11 +117,11 @@ static void add_rows(struct work *work, const struct match *match)
 {
     const char *failure = failure_in_cmp(work, match);
     size_t before = work->comparison->rows.count;
-    struct metric first = {NULL};
+    const struct metric *first = NULL;
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
         for (size_t i = 0; match->sides[side] && i < match->sides[side]->series.count; i++) {
             const struct metric *metric = &match->sides[side]->series.items[i].metric;
-            first = first.name ? first : *metric;
+            first = first ? first : metric;
             bool is_repeat = side == SIDE_CMP && has_metric(match->sides[SIDE_REF], metric->name);
             if (!is_repeat && is_chosen(work->settings, metric))
                 add_row(work, match, *metric, failure);
@@ -131,7 +131,7 @@ static void add_rows(struct work *work, const struct match *match)
         return;
     /* A failure gets a row whatever the metric. */
     if (failure || (failure_of(match->sides[SIDE_REF]) && !match->sides[SIDE_CMP]))
-        add_row(work, match, first.name ? first : (struct metric){"time", "s", METRIC_MAIN}, failure);
+        add_row(work, match, first ? *first : (struct metric){"time", "s", METRIC_MAIN}, failure);
     else if (!benchmark_is_measured(match->sides[SIDE_REF]) && !benchmark_is_measured(match->sides[SIDE_CMP]))
         array_push(&work->comparison->skipped, match->name);
 }

@@ -16,9 +16,9 @@ struct load_settings {
     const struct protocol *protocol;
     const char *url;
     text_list headers;
-    bool uses_tls; /* even without https:// */
     struct tls_options tls;
     struct grpc_options grpc;
+    bool uses_tls; /* even without https:// */
     bool is_streaming;
     bool logs_traffic;
 
@@ -27,12 +27,12 @@ struct load_settings {
     struct model_options model_options;
     struct dataset_options dataset;
     struct sequence_options sequences;
-    bool forces_sync;
     text_list parameters; /* "NAME:VALUE:TYPE" */
     enum tensor_format input_format;
     enum tensor_format output_format;
-    bool uses_shared_memory;
     int64_t output_memory_bytes;
+    bool uses_shared_memory;
+    bool forces_sync;
 
     bool collects_metrics;
     const char *metrics_url; /* NULL for port 8002 of the server's host */

@@ -106,7 +106,7 @@ static int fraction_bits_of(const struct datatype *type)
 
 static int bias_of(const struct datatype *type)
 {
-    return (1 << (8 * (int)type->size - 2 - fraction_bits_of(type))) - 1;
+    return type->form == TYPE_HALF ? 15 : type->size == 8 ? 1023 : 127;
 }
 
 /* Rounds to nearest, ties to even. */

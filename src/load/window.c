@@ -78,7 +78,7 @@ int64_t window_deviation_ns(const struct window *window)
 {
     double count = (double)window->latencies_ns.count, squares = 0;
     if (count < 2)
-        return count ? 0 : NO_VALUE;
+        return count > 0 ? 0 : NO_VALUE;
     double mean = window->sums.latency_ns / count;
     array_for_each (ns, &window->latencies_ns)
         squares += ((double)*ns - mean) * ((double)*ns - mean);

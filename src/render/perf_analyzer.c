@@ -251,7 +251,7 @@ void perf_analyzer_write_level(FILE *out, const struct load_report *report, cons
                 level_outcome_name(level->outcome));
     write_client(out, report, level, is_verbose);
     fputs(level->models ? "  Server: \n" : "", out);
-    for (size_t i = 0; i < level->model_count; i++)
+    for (size_t i = 0; level->models && i < level->model_count; i++)
         write_model(out, &level->models[i], level->models + level->model_count);
     if (report->has_gpu_metrics)
         write_gpus(out, level);

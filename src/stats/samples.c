@@ -39,7 +39,7 @@ void moments_merge(struct moments *into, struct moments from)
         return;
     double count = into->count + from.count, distance = from.mean - into->mean;
     into->squares +=
-        from.squares + (into->count ? distance * distance * into->count * from.count / count : 0);
+        from.squares + (into->count > 0 ? distance * distance * into->count * from.count / count : 0);
     into->mean += distance * (from.count / count);
     into->count = count;
 }

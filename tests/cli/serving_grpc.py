@@ -1,4 +1,4 @@
-"""The scripted model on a real gRPC server. Messages are coded here, by the field numbers of KServe's schema."""
+"""The scripted model on a real gRPC server. Messages are coded here, by KServe's field numbers."""
 
 import contextlib
 import threading

@@ -1,4 +1,4 @@
-"""Which load is sent, and which figures come of it. A busy machine only adds time, so upper bounds are wide."""
+"""Which load is sent, and which figures come of it. Upper bounds are wide, for busy machines."""
 
 import itertools
 import json

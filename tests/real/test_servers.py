@@ -75,7 +75,7 @@ def layout(text):
         ("http", f"{ID} --request-rate-range 50"),
         (
             "grpc",
-            f"{ID} --request-rate-range 40:60:20 --async --measurement-mode count_windows --measurement-request-count 20",
+            f"{ID} --request-rate-range 80:100:20 --async --measurement-mode count_windows",
         ),
         ("http", "-m cached"),
         ("grpc", "-m pipeline"),
@@ -108,7 +108,7 @@ def test_the_export_has_perf_analyzers_keys_and_values(laptime, link, cache, tri
         run(
             program,
             laptime.folder,
-            f"-m id {at(triton, protocol)} --input-data d.json --request-count 3 --profile-export-file {name}.json",
+            f"-m id {at(triton, protocol)} --input-data d.json --request-count 3 --profile {name}.json",
         )
         export = json.loads((laptime.folder / f"{name}.json").read_text())
         (experiment,) = export["experiments"]
@@ -142,7 +142,8 @@ def test_every_type_comes_back(laptime, triton, way):
         key: [{f"{name}{i}": value for i, value in enumerate(values)}]
         for key, name in (("data", "INPUT"), ("validation_data", "OUTPUT"))
     }
-    flags = f"-m mixed -i {way} -u {getattr(triton, way[:4])} --request-count 5 --input-data {laptime.write('d.json', steps)}"
+    laptime.write("d.json", steps)
+    flags = f"-m mixed -i {way} -u {getattr(triton, way[:4])} --request-count 5 --input-data d.json"
     assert laptime.tables("load", *flags.split())["levels"][0]["requests"] == 5
 
 

@@ -9,6 +9,9 @@ struct row {
     double instance;
     size_t name_id;
     size_t position;
+    const char *aggregate; /* these are found in one pass, while the row is in the cache */
+    const char *unit;
+    bool has_failed, is_skipped, is_fit;
 };
 
 enum likeness gbench_sniff(struct slice head)
@@ -65,14 +68,13 @@ static bool metric_of(const char *key, json_object *value, struct metric *metric
 }
 
 /* Reads a repetition, or else the aggregates `row`, the mean, and `deviation`. */
-static bool read_figures(struct results *results, struct benchmark *benchmark, json_object *row, bool is_mean,
-                         json_object *deviation, struct error *err)
+static bool read_figures(struct results *results, struct benchmark *benchmark, const struct row *row,
+                         bool is_mean, json_object *deviation, struct error *err)
 {
-    const char *unit = json_tree_text(row, "time_unit");
-    double seconds = seconds_in(unit ? unit : "ns");
+    double seconds = row->unit && !text_is(row->unit, "ns") ? seconds_in(row->unit) : 1e-9;
     if (isnan(seconds))
-        return error_set(err, "%s: unknown time_unit \"%s\"", benchmark->name, unit);
-    json_tree_for_each(member, row)
+        return error_set(err, "%s: unknown time_unit \"%s\"", benchmark->name, row->unit);
+    json_tree_for_each(member, row->object)
     {
         struct metric metric;
         if (!metric_of(json_tree_key(member), json_tree_value(member), &metric))
@@ -82,7 +84,7 @@ static bool read_figures(struct results *results, struct benchmark *benchmark, j
         if (is_mean)
             results_add_summary(results, benchmark, metric,
                                 (struct digest){scaled, json_tree_number(deviation, metric.name) / value,
-                                                json_tree_number(row, "iterations")});
+                                                json_tree_number(row->object, "iterations")});
         else
             results_add_sample(results, benchmark, metric, scaled);
     }
@@ -93,8 +95,8 @@ static bool has_outcome(struct results *results, struct benchmark *benchmark, co
                         size_t count)
 {
     for (const struct row *row = rows; row < rows + count; row++) {
-        bool failed = json_tree_is_true(row->object, "error_occurred");
-        if (!failed && !json_tree_is_true(row->object, "skipped"))
+        bool failed = row->has_failed;
+        if (!failed && !row->is_skipped)
             continue;
         const char *reason = json_tree_text(row->object, failed ? "error_message" : "skip_message");
         if (failed)
@@ -115,14 +117,15 @@ static bool read_benchmark(struct results *results, const struct row *rows, size
     if (has_outcome(results, benchmark, rows, count))
         return true;
 
-    json_object *mean = NULL, *deviation = NULL;
+    const struct row *mean = NULL;
+    json_object *deviation = NULL;
     bool has_repetitions = false;
     for (const struct row *row = rows; row < rows + count; row++) {
-        const char *aggregate = json_tree_text(row->object, "aggregate_name");
+        const char *aggregate = row->aggregate;
         has_repetitions = has_repetitions || !aggregate;
-        if (!aggregate && !read_figures(results, benchmark, row->object, false, NULL, err))
+        if (!aggregate && !read_figures(results, benchmark, row, false, NULL, err))
             return false;
-        mean = aggregate && text_is(aggregate, "mean") ? row->object : mean;
+        mean = aggregate && text_is(aggregate, "mean") ? row : mean;
         deviation = aggregate && text_is(aggregate, "stddev") ? row->object : deviation;
     }
     return has_repetitions || !mean || read_figures(results, benchmark, mean, true, deviation, err);
@@ -141,6 +144,28 @@ static int by_benchmark_and_position(const void *left, const void *right)
     return by_benchmark(a, b) ? by_benchmark(a, b) : COMPARE(a->position, b->position);
 }
 
+static struct row describe_row(json_object *object, size_t position)
+{
+    struct row row = {object, .position = position};
+    json_tree_for_each(member, object)
+    {
+        const char *key = json_tree_key(member);
+        json_object *value = json_tree_value(member);
+#define KEY_IS(name) (*key == *(name) && value && text_is(key, name))
+        row.name = KEY_IS("run_name") ? json_tree_as_text(value) : row.name;
+        row.family = KEY_IS("family_index") ? fmax(json_tree_as_number(value), 0) : row.family;
+        row.instance =
+            KEY_IS("per_family_instance_index") ? fmax(json_tree_as_number(value), 0) : row.instance;
+        row.aggregate = KEY_IS("aggregate_name") ? json_tree_as_text(value) : row.aggregate;
+        row.unit = KEY_IS("time_unit") ? json_tree_as_text(value) : row.unit;
+        row.has_failed |= KEY_IS("error_occurred") && json_tree_is_true(object, key);
+        row.is_skipped |= KEY_IS("skipped") && json_tree_is_true(object, key);
+        row.is_fit |= KEY_IS("big_o") || KEY_IS("rms");
+#undef KEY_IS
+    }
+    return row;
+}
+
 bool gbench_read(json_object *document, const struct source *source, struct results *results,
                  struct error *err)
 {
@@ -151,15 +176,14 @@ bool gbench_read(json_object *document, const struct source *source, struct resu
     struct pool names = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < json_tree_length(list); i++) {
-        json_object *row = json_tree_at(list, i);
-        const char *name = json_tree_text(row, "run_name");
-        name = name ? name : readers_require(row, "name", err);
-        ok = name != NULL;
+        struct row row = describe_row(json_tree_at(list, i), i);
+        row.name = row.name ? row.name : readers_require(row.object, "name", err);
+        ok = row.name != NULL;
         /* Fits of complexity are rows too, but have no times. */
-        if (ok && !json_tree_get(row, "big_o") && !json_tree_get(row, "rms"))
-            array_push(&rows, (struct row){row, name, fmax(json_tree_number(row, "family_index"), 0),
-                                           fmax(json_tree_number(row, "per_family_instance_index"), 0),
-                                           pool_intern_text(&names, name), i});
+        if (ok && !row.is_fit) {
+            row.name_id = pool_intern_text(&names, row.name);
+            array_push(&rows, row);
+        }
     }
 
     /* Repetitions may be interleaved at random. */
@@ -168,6 +192,9 @@ bool gbench_read(json_object *document, const struct source *source, struct resu
         while (end < rows.count && by_benchmark(&rows.items[first], &rows.items[end]) == 0)
             end++;
         ok = read_benchmark(results, rows.items + first, end - first, err);
+        /* Freed while they are in the cache, which saves a pass over a large file's tree. */
+        for (size_t i = first; i < end; i++)
+            json_object_array_put_idx(list, rows.items[i].position, NULL);
     }
     array_free(&rows);
     pool_free(&names);

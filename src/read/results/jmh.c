@@ -46,7 +46,7 @@ static double convert_unit(const char *unit, struct metric *metric)
     char time[8] = {0};
     bool is_rate = text_starts_with(unit, "ops/");
     if (!is_rate && slice_ends_with(slice_of(unit), "/op") && strlen(unit) < sizeof time)
-        memcpy(time, unit, strlen(unit) - strlen("/op"));
+        snprintf(time, sizeof time, "%.*s", (int)(strlen(unit) - strlen("/op")), unit);
     double seconds = seconds_in(is_rate ? unit + strlen("ops/") : time);
     metric->unit = isnan(seconds) ? unit : is_rate ? "1/s" : "s";
     metric->flags |= is_rate ? METRIC_HIGHER_IS_BETTER : 0;
