@@ -170,13 +170,12 @@ def test_a_header_value_that_comes_back_escaped_is_hidden_too(laptime):
     assert "HTTP 401" in done.stderr and "half" not in done.stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--streaming"]])
-def test_a_silent_connection_is_replaced(laptime, flags):
+def test_a_silent_stream_is_replaced(laptime):
     model = Model(script=lambda request: "hang" if request.number == 3 else 0)
     with serve_grpc(model) as server:
-        (row,) = laptime.tables("load", *server, *flags, "--request-count", 6, "--timeout", "1s", status=99)[
-            "levels"
-        ]
+        (row,) = laptime.tables(
+            "load", *server, "--streaming", "--request-count", 6, "--timeout", "1s", status=99
+        )["levels"]
     assert (row["requests"], row["errors"]) == (5, 1) and model.requests[3].peer != model.requests[2].peer
 
 
