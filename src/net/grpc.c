@@ -45,9 +45,10 @@ static void cancel(struct transport *transport, struct call *call)
 {
     (void)transport;
     struct grpc_stream *stream = call->carrier;
-    /* A connection that has been silent all this while may be dead, though the server is not. */
+    /* A connection that has been silent for most of this call may be dead, though the server is not. */
     stream->connection->is_retired |=
-        call->is_open_ended || stream->connection->reads == stream->reads_at_start;
+        call->is_open_ended ||
+        stream->connection->last_read_ns < stream->start_ns + (now_ns() - stream->start_ns) / 2;
     grpc_connection_cancel(stream);
 }
 

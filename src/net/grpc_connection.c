@@ -260,9 +260,9 @@ static void on_writable(struct channel *channel)
 static void on_data(struct channel *channel, struct slice data)
 {
     struct grpc_connection *connection = (struct grpc_connection *)channel;
+    connection->last_read_ns = now_ns();
     ssize_t result = nghttp2_session_mem_recv(connection->session, (const uint8_t *)data.bytes, data.size);
     connection->has_queued = true;
-    connection->reads++;
     if (result < 0)
         grpc_connection_close(connection, FAULT_MALFORMED, nghttp2_strerror((int)result));
 }
@@ -345,13 +345,8 @@ struct grpc_connection *grpc_connection_open(struct grpc_client *client, struct 
 void grpc_connection_start(struct grpc_connection *connection, struct call *call, int attempts)
 {
     struct grpc_stream *stream = call->carrier = memory_new(1, sizeof *stream);
-    *stream = (struct grpc_stream){connection,
-                                   connection->streams,
-                                   &connection->streams,
-                                   call,
-                                   .grpc_status = -1,
-                                   .attempts = attempts,
-                                   .reads_at_start = connection->reads};
+    *stream = (struct grpc_stream){connection,        connection->streams,  &connection->streams, call,
+                                   .grpc_status = -1, .attempts = attempts, .start_ns = now_ns()};
     for (size_t i = 0; !call->is_open_ended && i <= call->part_count; i++)
         stream->unsent_bytes += call_part(call, i).size;
     if (stream->next)

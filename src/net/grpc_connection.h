@@ -31,7 +31,7 @@ struct grpc_stream {
         struct slice bytes;
         char *copy; /* which `bytes` points at, or NULL */
     }) queue;       /* the parts of an open-ended call */
-    uint64_t reads_at_start;
+    int64_t start_ns;
     int http_status;
     int grpc_status; /* -1 until it comes */
     int attempts;
@@ -45,7 +45,7 @@ struct grpc_connection {
     size_t stream_count;
     buffer out;
     size_t out_offset;
-    uint64_t reads;
+    int64_t last_read_ns;
     buffer farewell; /* why the server sent GOAWAY, if for a fault */
     bool has_settings;
     bool is_retired; /* takes no more calls */

@@ -9,6 +9,7 @@ from functools import partial
 import grpc
 import pytest
 from loading import QUICK, levels, load, on_both, read_csv, start
+from relay import relay
 from serving import Model, serve_http
 from serving_grpc import serve_grpc
 
@@ -168,6 +169,24 @@ def test_a_header_value_that_comes_back_escaped_is_hidden_too(laptime):
         status=99,
     )
     assert "HTTP 401" in done.stderr and "half" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("faults", "cause"),
+    [(["refuse"] * 2, ""), (["refuse"] * 4, "would not take it"), (["silence"], "--timeout")],
+)
+def test_a_refused_call_is_sent_again_and_a_dead_connection_is_replaced(laptime, faults, cause):
+    model, left = Model(), list(faults)
+    with (
+        serve_grpc(model) as direct,
+        relay(direct, lambda: left.pop() if left and len(model.requests) == 2 else None) as server,
+    ):
+        tables = laptime.tables(
+            "load", *server, "--request-count", 6, "--timeout", "2s", status=99 if cause else 0
+        )
+    (row,) = tables["levels"]
+    assert (row["requests"], row["errors"]) == ((5, 1) if cause else (6, 0))
+    assert len(model.requests) == row["requests"] and not left and cause in "".join(tables["warnings"])
 
 
 def test_a_silent_stream_is_replaced(laptime):
