@@ -12,23 +12,16 @@
 
 enum { NAME_ATTEMPTS = 1000 };
 
-static int write_and_close(int fd, const char *bytes, size_t size, bool sync)
+static int write_all(int fd, const char *bytes, size_t size)
 {
-    int failure = 0;
-    while (size > 0 && !failure) {
+    while (size > 0) {
         ssize_t written = write(fd, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno != EINTR) {
-            failure = errno;
-        }
+        if (written < 0 && errno != EINTR)
+            return errno;
+        bytes += written > 0 ? written : 0;
+        size -= written > 0 ? (size_t)written : 0;
     }
-    if (!failure && sync && fsync(fd) != 0)
-        failure = errno;
-    if (close(fd) != 0 && !failure)
-        failure = errno;
-    return failure;
+    return 0;
 }
 
 /* Not mkstemp, which ignores the umask. The name is hidden, so a folder of inputs never includes it. */
@@ -49,30 +42,46 @@ static int create_beside(const char *path, mode_t mode, char temporary[PATH_MAX]
     return -1;
 }
 
-int lap_file_replace(const char *path, const void *bytes, size_t size)
+int lap_file_begin(struct lap_new_file *file, const char *path)
 {
+    _Static_assert(sizeof file->target >= PATH_MAX, "realpath needs this much");
+    file->temporary[0] = '\0';
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
-        int fd = open(path, O_WRONLY | O_CLOEXEC);
-        return fd < 0 ? errno : write_and_close(fd, bytes, size, false);
+        file->fd = open(path, O_WRONLY | O_CLOEXEC);
+        return file->fd < 0 ? errno : 0;
     }
-
-    char target[PATH_MAX];
-    if (exists && (access(path, W_OK) != 0 || !realpath(path, target)))
+    if (exists && (access(path, W_OK) != 0 || !realpath(path, file->target)))
         return errno;
-    path = exists ? target : path;
+    if (!exists && snprintf(file->target, PATH_MAX, "%s", path) >= PATH_MAX)
+        return ENAMETOOLONG;
 
-    char temporary[PATH_MAX];
-    int fd = create_beside(path, exists ? 0600 : 0666, temporary);
-    if (fd < 0)
+    file->fd = create_beside(file->target, exists ? 0600 : 0666, file->temporary);
+    if (file->fd < 0)
         return errno;
     if (exists)
-        fchmod(fd, old.st_mode & 0777);
-    int failure = write_and_close(fd, bytes, size, true);
-    if (!failure && rename(temporary, path) != 0)
+        fchmod(file->fd, old.st_mode & 0777);
+    return 0;
+}
+
+int lap_file_finish(struct lap_new_file *file, int failure)
+{
+    bool is_beside = file->temporary[0] != '\0';
+    if (!failure && is_beside && fsync(file->fd) != 0)
         failure = errno;
-    if (failure)
-        unlink(temporary);
+    if (close(file->fd) != 0 && !failure)
+        failure = errno;
+    if (!failure && is_beside && rename(file->temporary, file->target) != 0)
+        failure = errno;
+    if (failure && is_beside)
+        unlink(file->temporary);
     return failure;
+}
+
+int lap_file_replace(const char *path, const void *bytes, size_t size)
+{
+    struct lap_new_file file = {.fd = -1};
+    int failure = lap_file_begin(&file, path);
+    return failure ? failure : lap_file_finish(&file, write_all(file.fd, bytes, size));
 }

@@ -3,6 +3,18 @@
 
 #include <stddef.h>
 
+/* A file on its way to replacing another. */
+struct lap_new_file {
+    int fd;
+    char target[4096];
+    char temporary[4096]; /* "" if the target is written in place */
+};
+
+/* lap_file_replace in steps, for contents that do not fit in memory. Both return 0 or an errno value. After a
+ * successful begin, call finish: it closes `fd`, and keeps the file only if `failure` is 0. */
+int lap_file_begin(struct lap_new_file *file, const char *path);
+int lap_file_finish(struct lap_new_file *file, int failure);
+
 /* Replaces the file at `path`, or the file that it links to, and keeps its permissions. A device or a pipe
  * is written in place. Returns 0, or an errno value and leaves the old file as it was. */
 int lap_file_replace(const char *path, const void *bytes, size_t size);

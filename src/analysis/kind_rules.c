@@ -11,6 +11,12 @@ const struct kind_rule kind_rules[] = {
     {KIND_CODE_GENERATION, SCOPE_COMPILER, "codegen ^backend ^runpass ^optfunction ^optmodule ^runlooppass"},
     {KIND_OPTIMISATION, SCOPE_COMPILER, "pass passes optimizer analysis adaptor"},
 
+    {KIND_INFERENCE, SCOPE_CALCULATOR, "inference"},
+    {KIND_MEDIA, SCOPE_CALCULATOR, "video image overlay renderer opencv gl audio"},
+
+    {KIND_WAIT, SCOPE_SYSTEM,
+     "wait timedwait clockwait waitpid poll ppoll select pselect epoll sleep usleep nanosleep join accept futex pause sigwait"},
+
     {KIND_SYNC, SCOPE_LAUNCH | HOST, "synchronize blockuntilready blockhostuntildone"},
     {KIND_COPY, SCOPE_LAUNCH, "memcpy"},
     {KIND_MEMORY, SCOPE_LAUNCH, "malloc free alloc memset hostregister memmap memunmap memcreate"},
@@ -24,22 +30,23 @@ const struct kind_rule kind_rules[] = {
      "collectivepermute paramcomms broadcastcoalesced nvshmem"},
     {KIND_DATA_LOADING, HOST,
      "dataloader dataloading dataset datapipe collate pinmemory loadbatch nextbatch getbatch loaddata "
-     "iteratorgetnext fetchpy"},
+     "iterator prefetchconsume prefetchproduce fetchpy"},
     {KIND_OPTIMISER, SCOPE_KERNEL | HOST,
      "optimizer optimiser adam adamw sgd rmsprop adagrad adafactor zerograd clipgrad atenforeach multitensorapply"},
     {KIND_COMPILATION, HOST, "compile compilation dynamotimed autotune autotuner codegen tracetojaxpr"},
     {KIND_SETUP, SCOPE_OPERATOR, "modelloading sessioninitialization"},
     {KIND_WAIT, HOST,
-     "wait await sleep threadlock threadrlock selectpoll selectepoll selectorspy simplequeue"},
+     "wait await sleep threadlock threadrlock selectpoll selectepoll selectorspy simplequeue acquiresemaphore"},
     {KIND_WAIT, SCOPE_KERNEL, "copydone slicedone asyncdone"},
     {KIND_RUNTIME, SCOPE_OPERATOR,
      "executor executable pjit pjrt thunk threadpool parsearguments handleinputs refmanager fencebefore fenceafter "
-     "torchdynamo compiledregion compiledfunction compiledfxgraph dispatchmode"},
+     "torchdynamo compiledregion compiledfunction compiledfxgraph dispatchmode ^functionrun eagerexecute eagerlocal "
+     "eagerkernel kernelanddevice tfepy"},
 
     /* Inductor names a kernel after all that it fused, and after the operator that made its input. */
     {KIND_ELEMENTWISE, TENSOR, "tritonpoi"},
     {KIND_ATTENTION, TENSOR, "attention attn sdpa fmha flashfwd flashbwd mha mla flashinfer"},
-    {KIND_COPY, TENSOR, "nchwtonhwc nhwctonchw reorderinput reorderoutput batchedtranspose"},
+    {KIND_COPY, TENSOR, "nchwtonhwc nhwctonchw reorderinput reorderoutput batchedtranspose transposeplan"},
     {KIND_INDEXING, TENSOR, "upsample"},
     {KIND_CONVOLUTION, TENSOR, "conv convolution convolve fprop dgrad wgrad winograd im2col col2im igemm"},
     {KIND_MATMUL, TENSOR,

@@ -6,13 +6,15 @@
 #include <stddef.h>
 
 /* The sorts of name that a rule can be trusted on. */
-enum scope {
+enum name_scope {
     SCOPE_OPERATOR = 1,   /* host operators, and Python's built-in functions */
     SCOPE_KERNEL = 2,     /* device work */
     SCOPE_ANNOTATION = 4, /* ranges that users name: "attention" around a block is not attention itself */
     SCOPE_FRAME = 8,      /* Python functions */
     SCOPE_LAUNCH = 16,    /* calls of a device's runtime */
     SCOPE_COMPILER = 32,
+    SCOPE_CALCULATOR = 64,
+    SCOPE_SYSTEM = 128,
 };
 
 /* A name is cut into lower-case words at punctuation, digits and capitals. A pattern matches one word, or up

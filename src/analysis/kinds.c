@@ -70,7 +70,7 @@ static uint64_t rules_with(const struct patterns *patterns, const char *word, si
     return id < patterns->rules.count ? patterns->rules.items[id] : 0;
 }
 
-static enum kind match(const struct patterns *patterns, struct slice name, enum scope scope,
+static enum kind match(const struct patterns *patterns, struct slice name, enum name_scope scope,
                        enum kind otherwise)
 {
     struct words words;
@@ -105,6 +105,12 @@ static enum kind classify(const struct patterns *patterns, const struct trace *t
     const char *name = trace_text(trace, op->name);
     if (trace->producer == PRODUCER_CLANG)
         return match(patterns, slice_of(name), SCOPE_COMPILER, KIND_OTHER);
+    if (trace->producer == PRODUCER_MEDIAPIPE)
+        return match(patterns, slice_of(name), SCOPE_CALCULATOR, KIND_OTHER);
+    if (op->role == ROLE_SYSTEM_CALL)
+        return match(patterns, slice_of(name), SCOPE_SYSTEM, KIND_SYSTEM);
+    if (op->role == ROLE_COPY || op->role == ROLE_PAGEABLE_COPY)
+        return KIND_COPY;
     if (layer == LAYER_DEVICE_SYNC || layer == LAYER_OVERHEAD)
         return layer == LAYER_OVERHEAD ? KIND_PROFILER : KIND_SYNC;
     if (op->role == ROLE_LAUNCH)
@@ -115,7 +121,7 @@ static enum kind classify(const struct patterns *patterns, const struct trace *t
     if (layer == LAYER_PYTHON || name[0] == '$')
         return classify_frame(patterns, name);
 
-    enum scope scope = layer == LAYER_DEVICE ? SCOPE_KERNEL : SCOPE_OPERATOR;
+    enum name_scope scope = layer == LAYER_DEVICE ? SCOPE_KERNEL : SCOPE_OPERATOR;
     /* A node is named by its author, often after its block, so its type decides alone. */
     if (op->type && trace->producer == PRODUCER_ONNX_RUNTIME)
         return match(patterns, slice_of(trace_text(trace, op->type)), scope, KIND_OTHER);
@@ -137,11 +143,23 @@ enum kind *kinds_classify(const struct trace *trace)
         array_for_each (span, &track->spans)
             layers[span->op] |= 1U << track->layer;
     }
+    array_for_each (lump, &trace->lumps)
+        layers[lump->op] |= 1U << lump->layer;
+
+    /* Operations that differ only in their details are of one kind, and matching is slow. */
     enum kind *kinds = memory_new(trace->ops.count, sizeof *kinds);
-    for (size_t i = 0; i < trace->ops.count; i++) {
-        if (layers[i])
-            kinds[i] = classify(&patterns, trace, &trace->ops.items[i], (enum layer)__builtin_ctz(layers[i]));
+    uint32_t *namesakes = memory_new(pool_count(&trace->strings), sizeof *namesakes);
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        const struct op *op = &trace->ops.items[i];
+        uint32_t other = namesakes[op->name];
+        if (other < i && layers[other] == layers[i] &&
+            memcmp(op, &trace->ops.items[other], offsetof(struct op, detail)) == 0)
+            kinds[i] = kinds[other];
+        else if (layers[i])
+            kinds[i] = classify(&patterns, trace, op, (enum layer)__builtin_ctz(layers[i]));
+        namesakes[op->name] = i;
     }
+    free(namesakes);
     free(layers);
     pool_free(&patterns.words);
     array_free(&patterns.rules);

@@ -220,3 +220,56 @@ const char *labels_fold_built_in(struct arena *arena, const char *name)
     return arena_printf(arena, "%.*s%s%.*s()", (int)type.size, type.bytes, type.size ? "." : "",
                         (int)called.size, called.bytes);
 }
+
+/* The part before `end`, which is the name's end or a separator. */
+static struct slice part_before(const char *name, const char *end)
+{
+    const char *start = end;
+    while (start > name && !(start - name >= 2 && start[-1] == '_' && start[-2] == '_'))
+        start--;
+    return slice_between(start, end);
+}
+
+enum { MOST_SUBGRAPHS = 8 };
+
+struct label_use {
+    size_t count;
+    size_t last_name;
+};
+
+/* Offers each label that the name could have, shortest first, and returns the first that no other name
+ * offered. */
+static const char *offer_labels(struct pool *labels, struct label_use *uses, const char *name, size_t index)
+{
+    struct slice last = part_before(name, name + strlen(name)), part = last;
+    const char *unique = NULL;
+    buffer label = {0};
+    for (size_t depth = 0; depth < MOST_SUBGRAPHS; depth++) {
+        label.count = 0;
+        buffer_printf(&label, "%.*s%s%.*s", depth ? (int)part.size : 0, part.bytes, depth ? "/" : "",
+                      (int)last.size, last.bytes);
+        uint32_t id = pool_intern(labels, label.items, label.count);
+        uses[id].count += uses[id].count == 0 || uses[id].last_name < index;
+        uses[id].last_name = MAX(uses[id].last_name, index);
+        unique = !unique && uses[id].count == 1 && last.size ? pool_text(labels, id) : unique;
+        if (part.bytes == name)
+            break;
+        part = part_before(name, part.bytes - 2);
+    }
+    array_free(&label);
+    return unique;
+}
+
+void labels_shorten_calculators(struct arena *arena, struct name *names, size_t count)
+{
+    struct pool labels = {0};
+    struct label_use *uses = memory_new(count * MOST_SUBGRAPHS, sizeof *uses);
+    for (size_t i = 0; i < count; i++)
+        offer_labels(&labels, uses, names[i].whole, i);
+    for (size_t i = 0; i < count; i++) {
+        const char *label = offer_labels(&labels, uses, names[i].whole, i);
+        names[i].label = label ? arena_strdup(arena, label) : NULL;
+    }
+    free(uses);
+    pool_free(&labels);
+}

@@ -85,10 +85,15 @@ static void add_self_time(void *context, struct span *owner, int64_t start_ns, i
     owner->self_ns += end_ns - start_ns;
 }
 
-void nesting_resolve(struct trace *trace)
+void nesting_sort_tracks(struct trace *trace)
+{
+    array_for_each (track, &trace->tracks)
+        nesting_sort(track->spans.items, track->spans.count);
+}
+
+void nesting_set_self_times(struct trace *trace)
 {
     array_for_each (track, &trace->tracks) {
-        nesting_sort(track->spans.items, track->spans.count);
         if (track->nests) {
             nesting_sweep(track->spans.items, track->spans.count, add_self_time, NULL);
         } else {

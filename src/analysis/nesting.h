@@ -12,5 +12,7 @@ void nesting_sort(struct span *spans, size_t count);
 typedef void nesting_visitor(void *context, struct span *owner, int64_t start_ns, int64_t end_ns);
 void nesting_sweep(struct span *spans, size_t count, nesting_visitor *visit, void *context);
 
-/* Sorts every track and sets every span's self time. */
-void nesting_resolve(struct trace *trace);
+void nesting_sort_tracks(struct trace *trace);
+
+/* Once, after the tracks are sorted. */
+void nesting_set_self_times(struct trace *trace);

@@ -1,9 +1,9 @@
 #include "analysis/overview.h"
 
+#include "analysis/overview_graph.h"
 #include "analysis/overview_steps.h"
 #include "base/units.h"
 
-enum { MOST_ROWS = 15 };
 #define NOTABLE_SHARE 0.1
 
 static const struct column kind_columns[] = {
@@ -35,46 +35,45 @@ static const struct {
     [LAYER_PYTHON] = {"Python by kind", "Top Python functions (with their operators)", "in Python"},
 };
 
+/* The file's name; for a capture of XLA's profiler with its folder, which tells it from the others. */
+static const char *short_name(const char *file)
+{
+    const char *capture = strstr(file, "plugins/profile/"), *slash = strrchr(file, '/');
+    return capture ? capture + strlen("plugins/profile/") : slash ? slash + 1 : file;
+}
+
 static void describe_inputs(struct document *document, const struct summary *summary, bool has_device_work)
 {
     const struct recording *first = &summary->recordings.items[0];
     size_t count = summary->recordings.count, span_count = 0;
     int64_t longest_ns = 0;
-    bool is_one_producer = true, is_one_device = has_device_work && *first->device_name;
+    bool is_one_producer = true, is_one_device = has_device_work && *first->facts[FACT_DEVICE];
     array_for_each (recording, &summary->recordings) {
         span_count += (size_t)recording->span_count;
         longest_ns = MAX(longest_ns, recording->span_ns);
         is_one_producer = is_one_producer && recording->producer == first->producer;
-        is_one_device = is_one_device && text_is(recording->device_name, first->device_name);
+        is_one_device = is_one_device && text_is(recording->facts[FACT_DEVICE], first->facts[FACT_DEVICE]);
     }
 
     buffer text = {0};
-    const char *slash = strrchr(first->file, '/');
     const char *producer = is_one_producer ? producer_name(first->producer) : "mixed";
     if (count == 1)
-        buffer_printf(&text, "%s: %s trace", slash ? slash + 1 : first->file, producer);
+        buffer_printf(&text, "%s%s: %s trace", short_name(first->file),
+                      first->producer == PRODUCER_MEDIAPIPE && strstr(first->file, ", ")
+                          ? " and others of its run"
+                          : "",
+                      producer);
     else
         buffer_printf(&text, "%s %s traces, added up", format_count(count).text, producer);
     if (count == 1 && first->rank != NO_VALUE)
         buffer_printf(&text, ", rank %lld", (long long)first->rank);
     if (is_one_device)
-        buffer_printf(&text, ", %.60s", first->device_name);
+        buffer_printf(&text, ", %.60s", first->facts[FACT_DEVICE]);
     buffer_printf(&text, ", %s span%s", format_count(span_count).text, plural(span_count));
     if (span_count)
         buffer_printf(&text, " over %s%s", count > 1 ? "at most " : "", format_duration(longest_ns).text);
     document_say(document, TONE_PLAIN, "%s", buffer_text(&text));
     array_free(&text);
-}
-
-static void add_table(struct document *document, struct table *table, const char *heading, int weight,
-                      const struct view_options *options)
-{
-    table->columns[0].heading = heading;
-    if (!options->shows_all) {
-        table->fit_weight = weight;
-        table->shown_count = table->row_count > MOST_ROWS + 1 ? MOST_ROWS : table->row_count;
-    }
-    document_add_table(document, table);
 }
 
 /* The first layer that has work is where the time went, so it gets the most lines. */
@@ -87,10 +86,11 @@ static void add_layers(struct document *document, const struct ranking *rankings
         const struct ranking *ranking = &rankings[layer];
         if (ranking->op_count == 0)
             continue;
-        add_table(document, table_of(arena, "categories", kind_columns, ranking->kinds, ranking->kind_count),
-                  words[layer].kinds, layer == LAYER_PYTHON ? weight / 2 : weight, options);
-        add_table(document, table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count),
-                  words[layer].ops, weight, options);
+        view_add_fitted(document,
+                        table_of(arena, "categories", kind_columns, ranking->kinds, ranking->kind_count),
+                        words[layer].kinds, layer == LAYER_PYTHON ? weight / 2 : weight, options);
+        view_add_fitted(document, table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count),
+                        words[layer].ops, weight, options);
         weight /= 2;
     }
 }
@@ -145,6 +145,15 @@ static void add_left_out(struct document *document, const struct summary *summar
     array_free(&list);
 }
 
+static bool is_all_mediapipe(const struct summary *summary)
+{
+    array_for_each (recording, &summary->recordings) {
+        if (recording->producer != PRODUCER_MEDIAPIPE)
+            return false;
+    }
+    return true;
+}
+
 void overview_add(struct document *document, const struct summary *summary,
                   const struct view_options *options)
 {
@@ -156,6 +165,10 @@ void overview_add(struct document *document, const struct summary *summary,
                            !options->keeps_full_names);
     }
     describe_inputs(document, summary, rankings[LAYER_DEVICE].op_count > 0);
+    if (summary->graph.calculators.count && is_all_mediapipe(summary)) {
+        overview_add_graph(document, &summary->graph, options);
+        return;
+    }
     if (summary->ops.count == 0)
         return;
     overview_add_steps(document, summary);

@@ -1,13 +1,7 @@
 #include "analysis/ranking.h"
 
 #include "analysis/labels.h"
-
-#include <math.h>
-
-static double share_of(int64_t part_ns, int64_t whole_ns)
-{
-    return whole_ns > 0 ? (double)part_ns / (double)whole_ns : NAN;
-}
+#include "base/units.h"
 
 /* Copies what is in scope into `chosen`, and counts the rest in `ranking`. */
 static void choose_ops(struct arena *arena, const struct summary *summary, enum layer layer,
@@ -44,6 +38,7 @@ static int by_self_time(const void *left, const void *right)
 static struct op_row row_of(struct arena *arena, const struct summary_op *op)
 {
     const struct timing *timing = &op->work;
+    bool has_spread = timing_has_spread(timing);
     return (struct op_row){
         .layer = layer_name(op->layer),
         .category = arena_strdup(arena, op->category),
@@ -52,11 +47,11 @@ static struct op_row row_of(struct arena *arena, const struct summary_op *op)
         .count = timing->count,
         .total_ns = timing->total_ns,
         .self_ns = timing->self_ns,
-        .mean_ns = timing_mean_ns(timing),
-        .min_ns = timing->min_ns,
-        .p50_ns = timing_percentile_ns(timing, 50),
-        .p99_ns = timing_percentile_ns(timing, 99),
-        .max_ns = timing->max_ns,
+        .mean_ns = timing->count ? timing_mean_ns(timing) : NO_VALUE,
+        .min_ns = has_spread ? timing->min_ns : NO_VALUE,
+        .p50_ns = has_spread ? timing_percentile_ns(timing, 50) : NO_VALUE,
+        .p99_ns = has_spread ? timing_percentile_ns(timing, 99) : NO_VALUE,
+        .max_ns = has_spread ? timing->max_ns : NO_VALUE,
         .idle_ns = op->idle.self_ns,
     };
 }
@@ -73,8 +68,8 @@ static void rank_ops(struct arena *arena, const struct summary *chosen, struct r
         struct op_row *row = &ranking->ops[i];
         *row = row_of(arena, &chosen->ops.items[i]);
         running_ns += row->self_ns;
-        row->share = share_of(row->self_ns, ranking->self_ns);
-        row->cumulative = share_of(running_ns, ranking->self_ns);
+        row->share = fraction_of(row->self_ns, ranking->self_ns);
+        row->cumulative = fraction_of(running_ns, ranking->self_ns);
     }
 }
 
@@ -84,6 +79,21 @@ static void shorten_names(struct arena *arena, struct ranking *ranking)
     for (size_t i = 0; i < ranking->op_count; i++)
         names[i] = &ranking->ops[i].name;
     labels_shorten_kernels(arena, names, ranking->op_count);
+}
+
+/* HLO names repeat from one module to the next. */
+static void tell_namesakes_apart(struct arena *arena, struct ranking *ranking)
+{
+    struct pool names = {0};
+    uint32_t *counts = arena_new(arena, uint32_t, ranking->op_count);
+    for (size_t i = 0; i < ranking->op_count; i++)
+        counts[pool_intern_text(&names, ranking->ops[i].name.whole)]++;
+    for (struct op_row *row = ranking->ops; row < ranking->ops + ranking->op_count; row++) {
+        if (*row->category && counts[pool_intern_text(&names, row->name.whole)] > 1)
+            row->name.label = arena_printf(
+                arena, "%s (%s)", row->name.label ? row->name.label : row->name.whole, row->category);
+    }
+    pool_free(&names);
 }
 
 static int kinds_by_self_time(const void *left, const void *right)
@@ -118,8 +128,8 @@ static void rank_kinds(struct arena *arena, const struct summary *chosen, struct
     int64_t running_ns = 0;
     for (struct kind_row *row = kinds; row < kinds + ranking->kind_count; row++) {
         running_ns += row->self_ns;
-        row->share = share_of(row->self_ns, ranking->self_ns);
-        row->cumulative = share_of(running_ns, ranking->self_ns);
+        row->share = fraction_of(row->self_ns, ranking->self_ns);
+        row->cumulative = fraction_of(running_ns, ranking->self_ns);
     }
     ranking->kinds = kinds;
 }
@@ -134,6 +144,7 @@ struct ranking ranking_of(struct arena *arena, const struct summary *summary, en
     rank_ops(arena, &chosen, &ranking);
     if (shortens && layer == LAYER_DEVICE)
         shorten_names(arena, &ranking);
+    tell_namesakes_apart(arena, &ranking);
     rank_kinds(arena, &chosen, &ranking);
     summary_free(&chosen);
     return ranking;

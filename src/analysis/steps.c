@@ -1,6 +1,12 @@
 #include "analysis/steps.h"
 
 #include "analysis/nesting.h"
+#include "base/id_map.h"
+
+static uint32_t place_of(uint32_t process, bool is_device)
+{
+    return 2 * process + is_device;
+}
 
 static int by_start(const void *left, const void *right)
 {
@@ -10,11 +16,15 @@ static int by_start(const void *left, const void *right)
     return a->dur_ns != b->dur_ns ? COMPARE(b->dur_ns, a->dur_ns) : COMPARE(a->number, b->number);
 }
 
-/* Steps stand in as spans for the sweep: `op` is the step's index, and `link` its process. */
-static int by_process(const void *left, const void *right)
+/* Steps stand in as spans for the sweep: `op` is the step's index, and `link` its place. */
+static int by_place_and_start(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    return a->link != b->link ? COMPARE(a->link, b->link) : COMPARE(a->op, b->op);
+    if (a->link != b->link)
+        return COMPARE(a->link, b->link);
+    if (a->start_ns != b->start_ns)
+        return COMPARE(a->start_ns, b->start_ns);
+    return a->dur_ns != b->dur_ns ? COMPARE(b->dur_ns, a->dur_ns) : COMPARE(a->op, b->op);
 }
 
 static void add_stretch(void *context, struct span *step, int64_t start_ns, int64_t end_ns)
@@ -23,29 +33,61 @@ static void add_stretch(void *context, struct span *step, int64_t start_ns, int6
     array_push(&index->stretches, (struct step_stretch){step->link, step->op, start_ns, end_ns});
 }
 
-static void find_stretches(const struct trace *trace, struct step_index *index)
+static void find_stretches(struct span *marks, size_t count, struct step_index *index)
 {
-    size_t count = trace->steps.count;
-    struct span *spans = memory_new(count, sizeof *spans);
-    for (size_t i = 0; i < count; i++) {
-        const struct trace_step *step = &trace->steps.items[i];
-        spans[i] = (struct span){step->start_ns, step->dur_ns, 0, (uint32_t)i,
-                                 trace->threads.items[step->thread].process};
-    }
-    sort_items(spans, count, sizeof *spans, by_process);
+    sort_items(marks, count, sizeof *marks, by_place_and_start);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && spans[end].link == spans[first].link)
+        while (end < count && marks[end].link == marks[first].link)
             end++;
-        nesting_sweep(spans + first, end - first, add_stretch, index);
+        nesting_sweep(marks + first, end - first, add_stretch, index);
     }
-    free(spans);
+}
+
+/* The marks of several devices with one number are one step, which is also the host's of that number. Without
+ * the host's, its duration runs from the first mark's start to the last one's end. */
+static void list_steps(struct trace *trace, struct step_index *index)
+{
+    struct id_map numbers = {0};
+    ARRAY(uint32_t) step_by_number = {0};
+    struct span *marks = memory_new(trace->steps.count, sizeof *marks), *mark = marks;
+    bool has_host_steps = false;
+    for (int is_device = 0; is_device <= 1; is_device++) {
+        array_for_each (step, &trace->steps) {
+            if (step->is_on_device != is_device)
+                continue;
+            step->number = step->number == NO_VALUE ? (int64_t)index->steps.count : step->number;
+            uint32_t id = id_map_add(&numbers, step->number), which = (uint32_t)index->steps.count;
+            bool is_new = id >= step_by_number.count;
+            has_host_steps |= !is_device;
+            if (is_device && is_new && has_host_steps)
+                which = NO_STEP;
+            else if (is_new || !is_device)
+                array_push(&index->steps,
+                           (struct summary_step){step->number, step->start_ns, step->dur_ns, NO_VALUE});
+            else
+                which = step_by_number.items[id];
+            if (is_new)
+                array_push(&step_by_number, which);
+            if (!has_host_steps) {
+                struct summary_step *joined = &index->steps.items[which];
+                joined->duration_ns =
+                    MAX(joined->duration_ns, step->start_ns + step->dur_ns - joined->start_ns);
+            }
+            *mark++ = (struct span){step->start_ns, step->dur_ns, 0, which,
+                                    place_of(trace->threads.items[step->thread].process, is_device)};
+        }
+    }
+    find_stretches(marks, trace->steps.count, index);
+    free(marks);
+    array_free(&step_by_number);
+    id_map_free(&numbers);
 }
 
 static int compare_to_stretch(const void *key, const void *item)
 {
     const struct step_stretch *moment = key, *stretch = item;
-    if (moment->process != stretch->process)
-        return COMPARE(moment->process, stretch->process);
+    if (moment->place != stretch->place)
+        return COMPARE(moment->place, stretch->place);
     return (moment->start_ns >= stretch->end_ns) - (moment->start_ns < stretch->start_ns);
 }
 
@@ -54,12 +96,13 @@ uint32_t steps_find(struct step_index *index, const struct trace *trace, const s
 {
     if (index->stretches.count == 0)
         return NO_STEP;
-    if (track->layer == LAYER_DEVICE) {
-        bool is_linked = span->link != NO_LINK && index->launches.items[span->link].exists;
-        return is_linked ? index->launches.items[span->link].step : NO_STEP;
-    }
+    const struct launch *launch = track->layer == LAYER_DEVICE ? steps_launch(index, span) : NULL;
+    if (launch && launch->step != NO_STEP)
+        return launch->step;
 
-    struct step_stretch moment = {.process = track_process(trace, track), .start_ns = span->start_ns};
+    struct step_stretch moment = {.place =
+                                      place_of(track_process(trace, track), layer_is_on_device(track->layer)),
+                                  .start_ns = span->start_ns};
     const struct step_stretch *found = &index->stretches.items[index->recent];
     if (compare_to_stretch(&moment, found) != 0)
         found = bsearch(&moment, index->stretches.items, index->stretches.count, sizeof moment,
@@ -77,61 +120,50 @@ static void find_launches(const struct trace *trace, struct step_index *index)
         if (track->layer != LAYER_HOST)
             continue;
         array_for_each (span, &track->spans) {
-            if (span->link != NO_LINK)
-                index->launches.items[span->link] =
-                    (struct launch){span->start_ns, steps_find(index, trace, track, span), true};
+            if (span_is_launch(trace, span))
+                index->launches.items[span->link] = (struct launch){
+                    span, (uint32_t)(track - trace->tracks.items), steps_find(index, trace, track, span)};
         }
     }
 }
 
-static void measure_device_times(struct trace *trace, struct recording *recording, struct step_index *index)
+static void measure_device_times(const struct trace *trace, struct step_index *index)
 {
-    struct extent {
-        int64_t first_ns;
-        int64_t last_ns;
-        bool exists;
-    } *extents = memory_new(recording->steps.count, sizeof *extents);
-
+    int64_t *first_ns = memory_new(index->steps.count, sizeof *first_ns);
     array_for_each (track, &trace->tracks) {
         if (track->layer != LAYER_DEVICE)
             continue;
         array_for_each (span, &track->spans) {
-            const struct launch *launch = span->link == NO_LINK ? NULL : &index->launches.items[span->link];
-            if (!launch || !launch->exists || !span_is_placed(track, span))
+            uint32_t which = span_is_placed(track, span) ? steps_find(index, trace, track, span) : NO_STEP;
+            if (which == NO_STEP)
                 continue;
-            if (span->start_ns < launch->start_ns)
-                damage_note(&trace->damage, DAMAGE_CLOCK_SKEW, NO_VALUE);
-            if (launch->step == NO_STEP)
-                continue;
-            struct extent *extent = &extents[launch->step];
-            *extent = (struct extent){
-                extent->exists ? MIN(extent->first_ns, span->start_ns) : span->start_ns,
-                extent->exists ? MAX(extent->last_ns, span_end_ns(span)) : span_end_ns(span), true};
-            recording->steps.items[launch->step].device_ns = extent->last_ns - extent->first_ns;
+            int64_t *device_ns = &index->steps.items[which].device_ns;
+            bool is_first = *device_ns == NO_VALUE;
+            int64_t last_ns =
+                is_first ? span_end_ns(span) : MAX(first_ns[which] + *device_ns, span_end_ns(span));
+            first_ns[which] = is_first ? span->start_ns : MIN(first_ns[which], span->start_ns);
+            *device_ns = last_ns - first_ns[which];
         }
     }
-    free(extents);
+    free(first_ns);
 }
 
-void steps_index(struct trace *trace, struct recording *recording, struct step_index *index)
+void steps_index(struct trace *trace, struct step_index *index)
 {
     array_sort(&trace->steps, by_start);
-    size_t stride = (trace->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
-    for (size_t i = 0; i < trace->steps.count; i++) {
-        const struct trace_step *step = &trace->steps.items[i];
-        array_push(&recording->steps,
-                   (struct summary_step){step->number == NO_VALUE ? (int64_t)i : step->number, step->dur_ns,
-                                         NO_VALUE, i % stride == 0});
-    }
-    find_stretches(trace, index);
-    if (pool_count(&trace->links) > 0) {
+    list_steps(trace, index);
+    size_t stride = (index->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
+    for (size_t i = 0; i < index->steps.count; i += stride)
+        index->steps.items[i].is_sampled = true;
+    if (pool_count(&trace->links) > 0)
         find_launches(trace, index);
-        measure_device_times(trace, recording, index);
-    }
+    if (index->steps.count > 0)
+        measure_device_times(trace, index);
 }
 
 void steps_free(struct step_index *index)
 {
+    array_free(&index->steps);
     array_free(&index->stretches);
     array_free(&index->launches);
 }

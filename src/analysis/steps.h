@@ -1,5 +1,6 @@
 /* Which step a span belongs to. A host span belongs to the step in which it starts, on any thread of the
- * process, and device work to the step of its launch. Where steps overlap, the later one wins. */
+ * process. Device work belongs to the step of its launch, or else to the step that its device marks. Where
+ * steps overlap, the later one wins. A zeroed index is empty. */
 #pragma once
 
 #include "core/summary.h"
@@ -8,26 +9,34 @@
 #define NO_STEP UINT32_MAX
 
 struct step_index {
+    step_list steps; /* in order of start */
     ARRAY(struct step_stretch {
-        uint32_t process;
+        uint32_t place; /* a process, and whether it is a device */
         uint32_t step;
         int64_t start_ns;
         int64_t end_ns;
-    }) stretches; /* in order, and without overlap in a process */
+    }) stretches; /* in order, and without overlap in a place */
     size_t recent;
     ARRAY(struct launch {
-        int64_t start_ns;
+        const struct span *span; /* NULL if the file lacks it */
+        uint32_t track;
         uint32_t step;
-        bool exists;
     }) launches; /* by link */
 };
 
-/* Sorts the trace's steps, lists them in the recording, and counts device work that precedes its launch
- * as damage. */
-void steps_index(struct trace *trace, struct recording *recording, struct step_index *index);
+/* Sorts and numbers the trace's steps. Its spans must be sorted, and must stay in place. */
+void steps_index(struct trace *trace, struct step_index *index);
 
-/* An index in the recording's steps, or NO_STEP. Fastest when asked in order of time. */
+/* An index in `steps`, or NO_STEP. Fastest when asked in order of time. */
 uint32_t steps_find(struct step_index *index, const struct trace *trace, const struct track *track,
                     const struct span *span);
+
+/* The call that launched device work, or NULL. */
+static inline const struct launch *steps_launch(const struct step_index *index, const struct span *work)
+{
+    return work->link < index->launches.count && index->launches.items[work->link].span
+               ? &index->launches.items[work->link]
+               : NULL;
+}
 
 void steps_free(struct step_index *index);

@@ -2,7 +2,6 @@
 
 #include "analysis/coverage.h"
 #include "analysis/kinds.h"
-#include "analysis/nesting.h"
 #include "analysis/steps.h"
 #include "analysis/waiting.h"
 
@@ -35,10 +34,24 @@ static bool reserve_durations(const struct trace *trace, struct summary *summary
                 return false;
         }
     }
-    return true;
+    array_for_each (lump, &trace->lumps) {
+        if (!summary_reserve_time(summary, lump->total_ns, err) ||
+            !summary_reserve_time(summary, lump->count, err))
+            return false;
+    }
+    return summary_reserve_time(summary, graph_bound(&trace->graph), err);
 }
 
-static void find_suspect_durations(struct trace *trace, const struct track *track)
+static void find_clock_skew(struct damage *damage, const struct step_index *steps, const struct track *track)
+{
+    array_for_each (span, &track->spans) {
+        const struct launch *launch = steps_launch(steps, span);
+        if (launch && span_is_placed(track, span) && span->start_ns < launch->span->start_ns)
+            damage_note(damage, DAMAGE_CLOCK_SKEW, NO_VALUE);
+    }
+}
+
+static void find_suspect_durations(struct damage *damage, const struct track *track)
 {
     const struct span *spans = track->spans.items;
     for (size_t i = 0; i < track->spans.count; i++) {
@@ -46,7 +59,7 @@ static void find_suspect_durations(struct trace *trace, const struct track *trac
         for (size_t j = i + 1; j < end && spans[j].start_ns < span_end_ns(&spans[i]); j++)
             covered += span_end_ns(&spans[j]) <= span_end_ns(&spans[i]);
         if (covered >= SUSPECT_COVERED)
-            damage_note(&trace->damage, DAMAGE_SUSPECT_DURATION, NO_VALUE);
+            damage_note(damage, DAMAGE_SUSPECT_DURATION, NO_VALUE);
     }
 }
 
@@ -89,8 +102,18 @@ static void add_track(struct work *work, const struct track *track)
         tally->count++;
         tally->total_ns += span->dur_ns;
         uint32_t step = steps_find(&work->steps, work->trace, track, span);
-        if (step != NO_STEP && work->recording->steps.items[step].is_sampled)
+        if (step != NO_STEP && work->steps.steps.items[step].is_sampled)
             add_sample(work->recording, tally, (struct op_sample){row, step, span->self_ns});
+    }
+}
+
+static void add_lump(struct work *work, const struct lump *lump)
+{
+    uint32_t row = row_of(work, lump->op, lump->layer);
+    timing_add_lump(&work->summary->ops.items[row].work, lump->count, lump->total_ns);
+    if (lump->layer <= LAST_WORK_LAYER) {
+        work->tallies[lump->op].count += lump->count;
+        work->tallies[lump->op].total_ns += lump->total_ns;
     }
 }
 
@@ -136,40 +159,55 @@ static void add_spans(struct trace *trace, struct summary *summary, struct recor
     struct work work = {trace, summary, recording, .kinds = kinds_classify(trace)};
     work.is_idle = waiting_find_idle_threads(trace, work.kinds);
     work.tallies = memory_new(trace->ops.count, sizeof *work.tallies);
-    steps_index(trace, recording, &work.steps);
+    steps_index(trace, &work.steps);
     array_for_each (track, &trace->tracks) {
         add_track(&work, track);
-        if (!track->nests)
-            find_suspect_durations(trace, track);
+        if (track->layer == LAYER_DEVICE)
+            find_clock_skew(&recording->damage, &work.steps, track);
+        if (track->layer == LAYER_DEVICE && !track->nests)
+            find_suspect_durations(&recording->damage, track);
     }
+    array_for_each (lump, &trace->lumps)
+        add_lump(&work, lump);
     join_samples(recording);
     add_totals(&work);
 
+    recording->steps = work.steps.steps;
+    work.steps.steps = (step_list){0};
     steps_free(&work.steps);
     free(work.tallies);
     free(work.is_idle);
     free(work.kinds);
 }
 
+struct recording *summarize_header(const struct trace *trace, const char *file, const char *format,
+                                   struct summary *summary)
+{
+    array_push(&summary->recordings, (struct recording){
+                                         .file = arena_strdup(&summary->arena, file),
+                                         .format = arena_strdup(&summary->arena, format),
+                                         .producer = trace->producer,
+                                         .rank = trace->rank,
+                                         .span_count = trace->span_count,
+                                         .damage = trace->damage,
+                                     });
+    struct recording *recording = array_last(&summary->recordings);
+    for (enum trace_fact fact = 0; fact < FACT_COUNT; fact++)
+        recording->facts[fact] = arena_strdup(&summary->arena, trace_text(trace, trace->facts[fact]));
+    array_for_each (warning, &trace->warnings)
+        array_push(&recording->warnings, arena_strdup(&summary->arena, trace_text(trace, *warning)));
+    if (trace->span_count == 0 && trace->lumps.count == 0 && trace->graph.calculators.count == 0)
+        damage_note(&recording->damage, DAMAGE_NO_SPANS, NO_VALUE);
+    return recording;
+}
+
 bool summarize(struct trace *trace, const char *file, const char *format, struct summary *summary,
                struct error *err)
 {
-    array_push(&summary->recordings,
-               (struct recording){
-                   .file = arena_strdup(&summary->arena, file),
-                   .format = arena_strdup(&summary->arena, format),
-                   .device_name = arena_strdup(&summary->arena, trace_text(trace, trace->device_name)),
-                   .producer = trace->producer,
-                   .rank = trace->rank,
-                   .span_count = trace->span_count,
-               });
-    struct recording *recording = array_last(&summary->recordings);
-    nesting_resolve(trace);
+    struct recording *recording = summarize_header(trace, file, format, summary);
     if (!reserve_durations(trace, summary, err) || !coverage_measure(trace, summary, recording, err))
         return false;
     add_spans(trace, summary, recording);
-    if (trace->span_count == 0)
-        damage_note(&trace->damage, DAMAGE_NO_SPANS, NO_VALUE);
-    recording->damage = trace->damage;
+    graph_merge(&summary->graph, &trace->graph);
     return true;
 }

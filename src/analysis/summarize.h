@@ -4,6 +4,10 @@
 #include "core/summary.h"
 #include "core/trace.h"
 
-/* Fills the empty `summary` with one recording, and sorts the trace on the way. */
+/* Adds a recording that says only where it came from and what was wrong with it. */
+struct recording *summarize_header(const struct trace *trace, const char *file, const char *format,
+                                   struct summary *summary);
+
+/* Fills the empty `summary` with one recording. The trace must be sorted, and have its self times. */
 bool summarize(struct trace *trace, const char *file, const char *format, struct summary *summary,
                struct error *err);

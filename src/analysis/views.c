@@ -1,8 +1,9 @@
 #include "analysis/views.h"
 
+#include "analysis/calculators.h"
 #include "base/units.h"
 
-enum { ROWS_FOR_PEOPLE = 25 };
+enum { ROWS_FOR_PEOPLE = 25, MOST_FITTED_ROWS = 15 };
 
 static const struct column op_columns[] = {
     COLUMN(struct op_row, layer, "layer", UNIT_TEXT, .flags = COLUMN_DETAIL),
@@ -39,6 +40,19 @@ static void add_table(struct document *document, struct table *table, const char
     table->title = title;
     if (options->is_for_people && !options->shows_all && table->row_count > ROWS_FOR_PEOPLE + 1)
         table->shown_count = ROWS_FOR_PEOPLE;
+    document_add_table(document, table);
+}
+
+void view_add_fitted(struct document *document, struct table *table, const char *heading, int weight,
+                     const struct view_options *options)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        table->columns[i].heading =
+            table->columns[i].flags & COLUMN_KEY ? heading : table->columns[i].heading;
+    if (!options->shows_all) {
+        table->fit_weight = weight;
+        table->shown_count = table->row_count > MOST_FITTED_ROWS + 1 ? MOST_FITTED_ROWS : table->row_count;
+    }
     document_add_table(document, table);
 }
 
@@ -182,11 +196,37 @@ static void add_op_types(struct document *document, const struct summary *summar
               options);
 }
 
+static void add_calculators(struct document *document, const struct summary *summary,
+                            const struct view_options *options)
+{
+    add_table(document, calculators_table(&document->arena, &summary->graph),
+              "Calculators, as print_profile gives them, in microseconds", options);
+}
+
+static void add_nodes(struct document *document, const struct summary *summary,
+                      const struct view_options *options)
+{
+    add_table(document,
+              calculators_nodes_table(&document->arena, &summary->graph, !options->keeps_full_names),
+              "Calculators by time", options);
+}
+
+static void add_chain(struct document *document, const struct summary *summary,
+                      const struct view_options *options)
+{
+    add_table(document,
+              calculators_chain_table(&document->arena, &summary->graph, !options->keeps_full_names, false),
+              "What a frame waits for, on average, in order", options);
+}
+
 const struct view views[] = {
     {"inputs", "each file: format, rank, spans and length", add_inputs},
     {"ops", "each operation: calls, total and self time, percentiles", add_ops},
     {"categories", "self time by kind of work: matmul, copy, ...", add_categories},
     {"steps", "each step's time on the host and on the device", add_steps},
-    {"op_types", "ONNX Runtime operator types, or HLO categories", add_op_types},
+    {"op_types", "ONNX or TensorFlow operator types, or HLO categories", add_op_types},
+    {"calculators", "MediaPipe: print_profile's 15 columns", add_calculators},
+    {"nodes", "MediaPipe: each calculator's time and percentiles, sources and sinks too", add_nodes},
+    {"chain", "MediaPipe: the calculators that set end-to-end latency", add_chain},
     {NULL, NULL, NULL},
 };

@@ -18,5 +18,9 @@ struct view {
     void (*add)(struct document *document, const struct summary *summary, const struct view_options *options);
 };
 
+/* For the overview: a table that gives up rows to fit the screen, with `heading` over the names. */
+void view_add_fitted(struct document *document, struct table *table, const char *heading, int weight,
+                     const struct view_options *options);
+
 /* Ends with a view that has no name. */
 extern const struct view views[];

@@ -53,9 +53,24 @@ static void warn_of_copies(struct document *document, const struct summary *summ
     pool_free(&seen);
 }
 
-void warnings_add(struct document *document, const struct summary *summary)
+void warnings_add_damage(struct document *document, const struct summary *summary)
 {
     for (enum damage_kind kind = 0; kind < DAMAGE_KIND_COUNT; kind++)
         warn_of_damage(document, summary, kind);
+    enum { MOST_OWN_WARNINGS = 20 };
+    size_t count = 0;
+    array_for_each (recording, &summary->recordings) {
+        array_for_each (warning, &recording->warnings) {
+            if (count++ < MOST_OWN_WARNINGS)
+                document_warn(document, "%s", *warning);
+        }
+    }
+    if (count > MOST_OWN_WARNINGS)
+        document_warn(document, "and %zu more such warnings", count - MOST_OWN_WARNINGS);
+}
+
+void warnings_add(struct document *document, const struct summary *summary)
+{
+    warnings_add_damage(document, summary);
     warn_of_copies(document, summary);
 }

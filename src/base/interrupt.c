@@ -3,26 +3,53 @@
 #include "base/memory.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t caught;
+static const char *_Atomic unfinished_path;
 
 static void on_signal(int number)
 {
     caught = number;
 }
 
-void interrupt_watch(void)
+static void handle_signals(struct sigaction action)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         struct sigaction old;
         /* Under nohup a hang-up stays ignored. */
         if (signals[i] != SIGHUP || (sigaction(SIGHUP, NULL, &old) == 0 && old.sa_handler != SIG_IGN))
-            sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+            sigaction(signals[i], &action, NULL);
     }
+}
+
+void interrupt_watch(void)
+{
+    handle_signals((struct sigaction){.sa_handler = on_signal});
 }
 
 int interrupt_signal(void)
 {
     return caught;
+}
+
+void interrupt_clean_up(void)
+{
+    const char *path = unfinished_path;
+    if (path)
+        unlink(path);
+}
+
+static void clean_up_and_die(int number)
+{
+    interrupt_clean_up();
+    raise(number);
+}
+
+void interrupt_removes(const char *path)
+{
+    unfinished_path = path;
+    if (path)
+        handle_signals((struct sigaction){.sa_handler = clean_up_and_die, .sa_flags = (int)SA_RESETHAND});
 }

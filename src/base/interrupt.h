@@ -8,3 +8,9 @@ void interrupt_watch(void);
 
 /* The signal that came, or 0. */
 int interrupt_signal(void);
+
+/* Until it is called with NULL, those signals remove this file before they end the program. */
+void interrupt_removes(const char *path);
+
+/* Removes that file now. */
+void interrupt_clean_up(void);

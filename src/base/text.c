@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "internal/escape.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -45,6 +47,29 @@ void buffer_printf(buffer *text, const char *format, ...)
     va_end(arguments);
     buffer_append_text(text, memory_check(more));
     free(more);
+}
+
+struct slice slice_as_name(struct slice bytes, buffer *scratch)
+{
+    size_t plain = 0;
+    while (plain < bytes.size && (signed char)bytes.bytes[plain] > 0)
+        plain++;
+    if (plain == bytes.size)
+        return bytes.size ? bytes : slice_of("");
+
+    buffer copy = {0};
+    buffer_append(&copy, bytes.bytes, bytes.size);
+    scratch->count = 0;
+    for (size_t at = 0, size; at < copy.count; at += size) {
+        int32_t code = 0;
+        size = copy.items[at] ? lap_utf8_decode(copy.items + at, &code) : 1;
+        if (code > 0)
+            buffer_append(scratch, copy.items + at, size);
+        else
+            buffer_append_text(scratch, code ? LAP_REPLACEMENT_UTF8 : LAP_NUL_UTF8);
+    }
+    array_free(&copy);
+    return buffer_slice(scratch);
 }
 
 char *buffer_finish(buffer *text, struct arena *arena)

@@ -83,6 +83,9 @@ static inline struct slice buffer_slice(const buffer *text)
     return (struct slice){buffer_text(text), text->count};
 }
 
+/* Any bytes as valid UTF-8 with no NUL: themselves where they will do, or else the contents of `scratch`. */
+struct slice slice_as_name(struct slice bytes, buffer *scratch);
+
 /* Moves the text into the arena and frees the buffer. */
 char *buffer_finish(buffer *text, struct arena *arena);
 

@@ -121,6 +121,11 @@ struct lap_number format_share(double share)
     return number;
 }
 
+double fraction_of(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : NAN;
+}
+
 struct lap_number format_count(uint64_t count)
 {
     return lap_number_grouped((int64_t)count);

@@ -18,6 +18,9 @@ struct lap_number format_bytes(int64_t bytes);
 /* A fraction of 1 as "38.4%". Only nothing is "0.0%", and only all is "100.0%". */
 struct lap_number format_share(double share);
 
+/* NaN if there is no whole. */
+double fraction_of(int64_t part, int64_t whole);
+
 struct lap_number format_count(uint64_t count);
 
 /* How many seconds a unit of time such as "ms", "µs" or "min" is; NaN for any other word. */

@@ -24,7 +24,8 @@ static bool read_side(struct compare *compare, enum side side, struct error *err
 {
     struct haul *haul = &compare->hauls[side];
     const text_list *paths = &compare->options.files[side];
-    if (!gather(haul, paths, compare->options.input_format, &compare->document, err))
+    if (!haul_find(haul, paths, &compare->document, err) ||
+        !haul_read(haul, &(struct gathering){compare->options.input_format}, &compare->document, err))
         return false;
     if (haul->failure_count)
         return error_set(err, "nothing is compared, since %s could not be read in full", side_name(side));
@@ -35,8 +36,7 @@ static bool read_side(struct compare *compare, enum side side, struct error *err
         document_warn(&compare->document,
                       "%s also holds files that are not benchmark results; they are not compared",
                       side_name(side));
-    return !compare->output.path || !inputs_include(&haul->inputs, compare->output.path) ||
-           error_set(err, "%s is an input, and is not overwritten", compare->output.path);
+    return haul_protect(haul, compare->output.path, err);
 }
 
 static bool compare_files(struct compare *compare, struct error *err)
@@ -141,7 +141,7 @@ static bool run(struct compare *compare, struct command_line *line, struct error
     static const char *const views[] = {"comparisons", NULL};
     struct compare_options *options = &compare->options;
     if (!compare_options_finish(options, line, err) ||
-        !output_open(&compare->output, &options->output, "nvbench", err) ||
+        !output_open(&compare->output, &options->output, (const char *[]){"nvbench", NULL}, err) ||
         !output_check_views(&compare->output, &options->output, views, err))
         return false;
     if (!(options->runs_commands ? compare_commands(compare, err) : compare_files(compare, err)))

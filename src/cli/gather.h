@@ -2,12 +2,29 @@
  * A zeroed haul is empty. */
 #pragma once
 
+#include "analysis/scope.h"
+#include "cli/options.h"
 #include "core/document.h"
 #include "core/summary.h"
 #include "read/formats.h"
 #include "read/inputs.h"
 
+/* The options that choose a part of each trace, for a struct scope_options. */
+extern const struct option_row scope_option_rows[];
+
+typedef bool trace_visitor(void *context, struct trace *trace, const char *file, struct error *err);
+
+/* Zeroed, it recognises formats by content, and summarises whole traces. */
+struct gathering {
+    const char *format_name;
+    struct scope scope;
+    bool keeps_all_shapes;
+    trace_visitor *visit; /* gets each trace, with its self times, in place of the summary */
+    void *context;
+};
+
 struct haul {
+    const char *first_path;
     struct inputs inputs;
     struct summary summary;
     struct entries entries;
@@ -17,9 +34,15 @@ struct haul {
     size_t failure_count;
 };
 
+/* Finds the files behind the paths. */
+bool haul_find(struct haul *haul, const text_list *paths, struct document *document, struct error *err);
+
 /* A file that cannot be read is named on stderr and counted, and the rest are read. What a folder holds in
- * no known format is skipped with a warning. `format_name` is NULL to recognise formats by content. */
-bool gather(struct haul *haul, const text_list *paths, const char *format_name, struct document *document,
-            struct error *err);
+ * no known format is skipped with a warning. */
+bool haul_read(struct haul *haul, const struct gathering *gathering, struct document *document,
+               struct error *err);
+
+/* It is an error if `path`, which may be NULL, is an input that was not skipped. */
+bool haul_protect(const struct haul *haul, const char *path, struct error *err);
 
 void haul_free(struct haul *haul);

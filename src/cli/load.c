@@ -130,7 +130,7 @@ static bool open_output(struct load *load, struct error *err)
     static const char *const views[] = {"levels", NULL};
     const struct output_options *options = &load->options.output;
     struct output *output = &load->output;
-    if (!output_open(output, options, "table", err))
+    if (!output_open(output, options, (const char *[]){"table", NULL}, err))
         return false;
     const struct selection *selection = &options->selection;
     bool shapes_table = options->views.count || selection->columns.count || selection->sort.count ||

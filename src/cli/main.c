@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 
@@ -16,11 +17,13 @@ static const struct verb {
     {"report", "where did the time go? Reads a profiler's trace", report_main},
     {"compare", "did my change really make it slower? Reads or runs benchmarks", compare_main},
     {"load", "what can this server take? Measures an inference server", load_main},
+    {"export", "every span of a trace, for Perfetto, DuckDB or Spark", export_main},
 };
 
 static void exit_without_memory(void)
 {
     fputs("laptime: out of memory\n", stderr);
+    interrupt_clean_up();
     _exit(EXIT_BAD_INPUT);
 }
 

@@ -66,6 +66,8 @@ static bool store(const struct target *target, const char *value, struct arena *
         *(const char **)target->field = value;
         return true;
     case OPTION_LIST:
+        if (*value == ',' || strstr(value, ",,") || slice_ends_with(slice_of(value), ","))
+            return error_set(err, "%s: \"%s\" has an empty item", flag_of(arena, target->row), value);
         text_split(arena, value, ',', target->field);
         return true;
     case OPTION_REPEATED:

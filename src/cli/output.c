@@ -37,19 +37,22 @@ static const struct output_format formats[] = {
     {"json", ".json", render_json, .is_for_people = false},
 };
 
-static bool format_by_name(const char *name, const char *layout, struct output_format *format,
+static bool format_by_name(const char *name, const char *const *layouts, struct output_format *format,
                            struct error *err)
 {
-    *format = (struct output_format){layout, .is_for_people = true};
+    *format = (struct output_format){0};
     struct spelling spelling = {.typed = name};
-    spelling_offer(&spelling, layout);
+    for (; *layouts; layouts++) {
+        if (text_is(name, *layouts))
+            *format = (struct output_format){*layouts, .is_for_people = true};
+        spelling_offer(&spelling, *layouts);
+    }
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (text_is(name, formats[i].name) || text_is(name, formats[i].extension + 1))
             *format = formats[i];
         spelling_offer(&spelling, formats[i].name);
     }
-    return format->render || text_is(name, layout) ||
-           error_set(err, "no format \"%s\"; did you mean \"%s\"?", name, spelling.nearest);
+    return format->name || error_set(err, "no format \"%s\"; did you mean \"%s\"?", name, spelling.nearest);
 }
 
 static bool format_by_extension(const char *path, struct output_format *format, struct error *err)
@@ -86,14 +89,14 @@ static struct render_options measure_screen(const struct output_options *options
     return render;
 }
 
-bool output_open(struct output *output, const struct output_options *options, const char *layout,
+bool output_open(struct output *output, const struct output_options *options, const char *const *layouts,
                  struct error *err)
 {
     *output = (struct output){.path = options->path && !text_is(options->path, "-") ? options->path : NULL};
     output->file = memory_check(open_memstream(&output->bytes, &output->size));
     output->is_terminal = !output->path && isatty(STDOUT_FILENO);
     output->render = measure_screen(options, output->is_terminal);
-    return options->format ? format_by_name(options->format, layout, &output->format, err)
+    return options->format ? format_by_name(options->format, layouts, &output->format, err)
                            : format_by_extension(output->path, &output->format, err);
 }
 
@@ -139,10 +142,15 @@ static void print_message(const char *prefix, const char *message)
     fputc('\n', stderr);
 }
 
-bool output_commit(struct output *output, const struct document *document, struct error *err)
+void output_warn(const struct document *document)
 {
     array_for_each (warning, &document->warnings)
         print_message("warning: ", *warning);
+}
+
+bool output_commit(struct output *output, const struct document *document, struct error *err)
+{
+    output_warn(document);
     if (fflush(output->file) != 0 || ferror(output->file))
         return error_set(err, "out of memory");
     int failure = 0;

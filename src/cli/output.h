@@ -39,9 +39,9 @@ struct output {
     size_t size;
 };
 
-/* Chooses the format, from the common ones and the verb's own `layout`. Free the output whatever the result.
- */
-bool output_open(struct output *output, const struct output_options *options, const char *layout,
+/* Chooses the format, from the common ones and the verb's own `layouts`, which end with NULL. Free the output
+ * whatever the result. */
+bool output_open(struct output *output, const struct output_options *options, const char *const *layouts,
                  struct error *err);
 
 /* Checks that each view is among `known`, which ends with NULL, and that the format can hold them. */
@@ -51,6 +51,8 @@ bool output_check_views(const struct output *output, const struct output_options
 /* Applies the user's choice of rows and columns, and renders the document. */
 bool output_render(struct output *output, const struct output_options *options, struct document *document,
                    struct error *err);
+
+void output_warn(const struct document *document);
 
 /* Prints the document's warnings, then writes the results. */
 bool output_commit(struct output *output, const struct document *document, struct error *err);

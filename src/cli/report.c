@@ -1,4 +1,5 @@
 /* laptime report: where the time went. */
+#include "analysis/calculators.h"
 #include "analysis/metric_entries.h"
 #include "analysis/overview.h"
 #include "analysis/results_table.h"
@@ -6,6 +7,7 @@
 #include "cli/gather.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "render/mediapipe.h"
 #include "render/xla.h"
 
 #include <laptime/metric_table.h>
@@ -16,7 +18,10 @@ struct report_options {
     struct output_options output;
     const char *input_format;
     text_list layers;
+    struct scope_options scope;
     struct xla_options xla;
+    text_list log_files;
+    bool is_compact;
 };
 
 #define FIELD(name) offsetof(struct report_options, name)
@@ -35,9 +40,17 @@ static const struct option_row xla_rows[] = {
     {0},
 };
 
+static const struct option_row mediapipe_rows[] = {
+    {"logfiles", 0, OPTION_LIST, FIELD(log_files), "A,B", "more files to read"},
+    {"compact", 0, OPTION_FLAG, FIELD(is_compact), NULL, "do not align the columns"},
+    {0},
+};
+
 static const struct option_group groups[] = {
     {"Input", input_rows, 0},
+    {"Part of a trace", scope_option_rows, FIELD(scope)},
     {"With --format xla, XLA's metric table (views: categories, ops, none)", xla_rows, 0},
+    {"With --format mediapipe, print_profile's table", mediapipe_rows, 0},
     {"Output", output_option_rows, FIELD(output)},
     {0},
 };
@@ -46,6 +59,7 @@ struct report {
     struct report_options options;
     struct view_options view;
     struct output output;
+    struct gathering gathering;
     struct haul haul;
     struct document document;
 };
@@ -54,9 +68,9 @@ static void write_help(FILE *out)
 {
     fputs("Usage: laptime report [OPTION]... FILE...\n"
           "Say where the time went.\n\n"
-          "FILE is a Chrome trace (PyTorch, ONNX Runtime, JAX, clang), a CSV of entries, or benchmark\n"
-          "results (see laptime compare --help); plain or gzip; "
-          "a folder of them; or - for standard input.\n\n"
+          "FILE is a Chrome trace (PyTorch, ONNX Runtime, clang), an XPlane (JAX, TensorFlow), an SQLite\n"
+          "export of Nsight Systems, a MediaPipe log, a CSV of entries, or benchmark results (see laptime\n"
+          "compare --help); plain or gzip; a folder of them; or - for standard input.\n\n"
           "Examples:\n"
           "  laptime report trace.json.gz                     the overview, on one screen\n"
           "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
@@ -88,7 +102,12 @@ static bool parse_layers(const text_list *names, unsigned *layers, struct error 
 
 static bool is_xla(const struct report *report)
 {
-    return report->output.format.render == NULL;
+    return text_is(report->output.format.name, "xla");
+}
+
+static bool is_mediapipe(const struct report *report)
+{
+    return text_is(report->output.format.name, "mediapipe");
 }
 
 static bool check_views(const struct report *report, struct error *err)
@@ -110,12 +129,19 @@ static bool check_views(const struct report *report, struct error *err)
 static bool prepare(struct report *report, struct error *err)
 {
     const struct report_options *options = &report->options;
-    if (!output_open(&report->output, &options->output, "xla", err))
+    if (!output_open(&report->output, &options->output, (const char *[]){"xla", "mediapipe", NULL}, err) ||
+        !scope_parse(&report->gathering.scope, &options->scope, err))
         return false;
     report->view = (struct view_options){.is_for_people = report->output.format.is_for_people,
                                          .shows_all = options->output.shows_all,
                                          .keeps_full_names = options->output.keeps_full_names};
-    return parse_layers(&options->layers, &report->view.layers, err) && check_views(report, err);
+    report->gathering.format_name = options->input_format;
+    if (options->is_compact && !is_mediapipe(report))
+        return error_set(err, "--compact needs --format mediapipe");
+    if (is_mediapipe(report) && options->output.views.count)
+        return error_set(err, "--format mediapipe has one table, so --view does not apply");
+    return parse_layers(&options->layers, &report->view.layers, err) &&
+           (is_mediapipe(report) || check_views(report, err));
 }
 
 static void add_view(struct report *report, const char *name)
@@ -211,6 +237,27 @@ static bool write_xla_layers(struct report *report, struct error *err)
     return ok;
 }
 
+static bool write_calculators(struct report *report, struct error *err)
+{
+    array_for_each (recording, &report->haul.summary.recordings) {
+        if (recording->producer != PRODUCER_MEDIAPIPE)
+            return error_set(err, "%s: --format mediapipe takes MediaPipe logs, and this is a %s trace",
+                             recording->file, producer_name(recording->producer));
+    }
+    if (report->haul.results.file_count)
+        return error_set(err, "--format mediapipe takes MediaPipe logs, not benchmark results");
+    struct document *document = &report->document;
+    struct table *table = calculators_table(&document->arena, &report->haul.summary.graph);
+    struct selection rows = report->options.output.selection;
+    rows.columns.count = 0;
+    document_add_table(document, table);
+    if (!selection_apply(&rows, document, err) ||
+        !mediapipe_choose_columns(&document->arena, table, &report->options.output.selection.columns, err))
+        return false;
+    render_mediapipe(&document->arena, table, report->options.is_compact, report->output.file);
+    return true;
+}
+
 static bool write_entries(struct report *report, struct error *err)
 {
     if (report->haul.read_count > report->haul.entries_file_count)
@@ -223,15 +270,17 @@ static bool write_entries(struct report *report, struct error *err)
     return write_metric_table(report, &report->haul.entries, (struct xla_options){.total = sum}, err);
 }
 
-static bool run(struct report *report, const text_list *paths, struct error *err)
+static bool run(struct report *report, text_list *paths, struct error *err)
 {
     struct haul *haul = &report->haul;
+    array_for_each (path, &report->options.log_files)
+        array_push(paths, *path);
     if (paths->count == 0)
         return error_set(err, "report needs a file, a folder or -; see laptime report --help");
-    if (!prepare(report, err) || !gather(haul, paths, report->options.input_format, &report->document, err))
+    if (!prepare(report, err) || !haul_find(haul, paths, &report->document, err) ||
+        !haul_read(haul, &report->gathering, &report->document, err) ||
+        !haul_protect(haul, report->output.path, err))
         return false;
-    if (report->output.path && inputs_include(&haul->inputs, report->output.path))
-        return error_set(err, "%s is an input, and is not overwritten", report->output.path);
     if (haul->read_count == 0)
         return true;
 
@@ -241,6 +290,7 @@ static bool run(struct report *report, const text_list *paths, struct error *err
     warnings_add(&report->document, &haul->summary);
     bool ok = haul->entries_file_count ? write_entries(report, err)
               : is_xla(report)         ? write_xla_layers(report, err)
+              : is_mediapipe(report)   ? write_calculators(report, err)
                                        : write_tables(report, err);
     return ok && output_commit(&report->output, &report->document, err);
 }
@@ -261,6 +311,7 @@ int report_main(int argc, char **argv)
 
     document_free(&report.document);
     haul_free(&report.haul);
+    scope_free(&report.gathering.scope);
     output_free(&report.output);
     options_free(groups, &report.options, &line);
     return (int)status;

@@ -4,3 +4,4 @@
 int report_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int load_main(int argc, char **argv);
+int export_main(int argc, char **argv);

@@ -34,6 +34,8 @@ struct damage_words damage_describe(enum damage_kind kind)
                                "the host's and the device's clocks disagree"},
         [DAMAGE_SUSPECT_DURATION] = {"device event", "covering 8 or more others of the same stream",
                                      "such a duration is suspect, but counts as recorded"},
+        [DAMAGE_BROKEN_PART] = {"place", "where a plane or a line breaks off", "the rest of it is left out"},
+        [DAMAGE_UNCLOSED_RANGE] = {"unclosed NVTX range", "with no true end", "ended with the last event"},
         [DAMAGE_NO_SPANS] = {NULL, "the trace has no spans", "was the profiler active?"},
     };
     return words[kind];

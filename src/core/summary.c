@@ -34,7 +34,7 @@ void summary_add_op_type(struct summary *summary, const char *name, int64_t coun
 
 bool summary_reserve_time(struct summary *summary, int64_t ns, struct error *err)
 {
-    if (ns > INT64_MAX - summary->all_ns)
+    if (ns < 0 || ns > INT64_MAX - summary->all_ns)
         return error_set(err, "the times add up to more than the limit of 2^63 ns (292 years)");
     summary->all_ns += ns;
     return true;
@@ -44,7 +44,11 @@ static void move_recording(struct summary *into, struct recording recording, con
 {
     recording.file = arena_strdup(&into->arena, recording.file);
     recording.format = arena_strdup(&into->arena, recording.format);
-    recording.device_name = arena_strdup(&into->arena, recording.device_name);
+    for (enum trace_fact fact = 0; fact < FACT_COUNT; fact++)
+        recording.facts[fact] =
+            *recording.facts[fact] ? arena_strdup(&into->arena, recording.facts[fact]) : "";
+    array_for_each (warning, &recording.warnings)
+        *warning = arena_strdup(&into->arena, *warning);
     array_for_each (total, &recording.totals)
         total->op = new_op[total->op];
     array_for_each (sample, &recording.samples)
@@ -70,6 +74,7 @@ bool summary_merge(struct summary *into, struct summary *from, struct error *err
         timing_merge(&into->ops.items[new_op[i]].work, &op->work);
         timing_merge(&into->ops.items[new_op[i]].idle, &op->idle);
     }
+    graph_merge(&into->graph, &from->graph);
     array_for_each (type, &from->op_types)
         summary_add_op_type(into, type->name, type->count, type->total_ns);
     array_for_each (recording, &from->recordings)
@@ -101,6 +106,7 @@ void summary_sort_recordings(struct summary *summary)
 void summary_free(struct summary *summary)
 {
     array_for_each (recording, &summary->recordings) {
+        array_free(&recording->warnings);
         array_free(&recording->steps);
         array_free(&recording->totals);
         array_free(&recording->samples);
@@ -112,6 +118,7 @@ void summary_free(struct summary *summary)
     array_free(&summary->recordings);
     array_free(&summary->ops);
     array_free(&summary->op_types);
+    graph_free(&summary->graph);
     arena_free(&summary->arena);
     pool_free(&summary->op_keys);
     pool_free(&summary->op_type_keys);

@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "core/damage.h"
+#include "core/graph.h"
 #include "stats/timing.h"
 
 enum { SUMMARY_SAMPLED_STEPS = 256 };
@@ -29,10 +30,13 @@ struct summary_op_type {
 
 struct summary_step {
     int64_t number;
+    int64_t start_ns;
     int64_t duration_ns;
     int64_t device_ns; /* first start to last end of the work that it launched, or NO_VALUE */
     bool is_sampled;
 };
+
+typedef ARRAY(struct summary_step) step_list;
 
 /* An operation's work in one recording. */
 struct op_total {
@@ -52,7 +56,8 @@ struct op_sample {
 struct recording {
     const char *file;
     const char *format;
-    const char *device_name; /* or "" */
+    const char *facts[FACT_COUNT]; /* "" where unknown */
+    text_list warnings;
     enum producer producer;
     int64_t rank;
     int64_t span_count;
@@ -62,7 +67,7 @@ struct recording {
     /* Between a process's first start and last end in the layer, the time that no span covers. */
     int64_t unaccounted_ns[LAYER_COUNT];
     struct damage damage;
-    ARRAY(struct summary_step) steps; /* in order of start */
+    step_list steps; /* in order of start */
     ARRAY(struct op_total) totals;
     ARRAY(struct op_sample) samples; /* those of one operation are together */
 };
@@ -71,6 +76,7 @@ struct summary {
     ARRAY(struct recording) recordings;
     ARRAY(struct summary_op) ops;
     ARRAY(struct summary_op_type) op_types;
+    struct graph graph;
     int64_t all_ns; /* every duration and gap. It bounds all other sums, so only it can overflow */
 
     struct arena arena;

@@ -2,10 +2,14 @@
 
 #include "base/input_limits.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 void trace_init(struct trace *trace)
 {
     *trace = (struct trace){.rank = NO_VALUE};
-    pool_intern_text(&trace->strings, "");
+    trace_intern_text(trace, "");
+    trace_detail(trace, (struct detail){0});
 }
 
 void trace_free(struct trace *trace)
@@ -16,11 +20,32 @@ void trace_free(struct trace *trace)
     array_free(&trace->ops);
     array_free(&trace->threads);
     array_free(&trace->steps);
+    array_free(&trace->details);
+    array_free(&trace->lumps);
+    array_free(&trace->warnings);
+    graph_free(&trace->graph);
+    pool_free(&trace->detail_keys);
     array_free(&trace->last_op_by_name);
+    array_free(&trace->formula_by_name);
     pool_free(&trace->strings);
     pool_free(&trace->links);
     pool_free(&trace->op_keys);
     pool_free(&trace->thread_keys);
+}
+
+uint32_t trace_intern_raw(struct trace *trace, struct slice text)
+{
+    buffer scratch = {0};
+    uint32_t id = trace_intern(trace, slice_as_name(text, &scratch));
+    array_free(&scratch);
+    return id;
+}
+
+uint32_t trace_intern_number(struct trace *trace, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"];
+    snprintf(digits, sizeof digits, "%" PRId64, number);
+    return trace_intern_text(trace, digits);
 }
 
 uint32_t trace_op(struct trace *trace, struct op op)
@@ -37,12 +62,20 @@ uint32_t trace_op(struct trace *trace, struct op op)
     return *last;
 }
 
-uint32_t trace_thread(struct trace *trace, uint32_t process, uint32_t thread_name)
+uint32_t trace_detail(struct trace *trace, struct detail detail)
 {
-    uint32_t key[] = {process, thread_name};
+    uint32_t index = pool_intern(&trace->detail_keys, &detail, sizeof detail);
+    if (index == trace->details.count)
+        array_push(&trace->details, detail);
+    return index;
+}
+
+uint32_t trace_thread(struct trace *trace, uint32_t process, uint32_t id)
+{
+    uint32_t key[] = {process, id};
     uint32_t index = pool_intern(&trace->thread_keys, key, sizeof key);
     if (index == trace->threads.count) {
-        struct thread thread = {.process = process};
+        struct thread thread = {.process = process, .id = id};
         for (size_t layer = 0; layer < LAYER_COUNT; layer++)
             thread.tracks[layer] = NO_TRACK;
         array_push(&trace->threads, thread);
@@ -55,7 +88,8 @@ uint32_t trace_track(struct trace *trace, uint32_t thread, enum layer layer)
     uint32_t *index = &trace->threads.items[thread].tracks[layer];
     if (*index == NO_TRACK) {
         *index = (uint32_t)trace->tracks.count;
-        array_push(&trace->tracks, (struct track){thread, layer, .nests = layer != LAYER_DEVICE});
+        array_push(&trace->tracks,
+                   (struct track){thread, layer, .nests = layer != LAYER_DEVICE && layer != LAYER_ASYNC});
     }
     return *index;
 }
@@ -65,18 +99,32 @@ uint32_t trace_link(struct trace *trace, int64_t correlation)
     return pool_intern(&trace->links, &correlation, sizeof correlation);
 }
 
-bool trace_add_span(struct trace *trace, uint32_t track, struct span span, struct error *err)
+bool trace_wants_shapes(struct trace *trace, uint32_t name)
 {
-    __auto_type spans = &trace->tracks.items[track].spans;
-    if (trace->span_count == LIMIT_SPANS)
+    array_extend(&trace->formula_by_name, (size_t)name + 1);
+    uint8_t *formula = &trace->formula_by_name.items[name];
+    *formula = *formula ? *formula : (uint8_t)(1 + formula_of(trace_text(trace, name)));
+    return trace->keeps_all_shapes || *formula != 1 + FORMULA_NONE;
+}
+
+void trace_warn(struct trace *trace, const char *format, ...)
+{
+    struct arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    array_push(&trace->warnings, trace_intern_raw(trace, slice_of(arena_vprintf(&arena, format, arguments))));
+    va_end(arguments);
+    arena_free(&arena);
+}
+
+bool trace_make_room(struct trace *trace, struct track *track, struct error *err)
+{
+    if (trace->span_count >= LIMIT_SPANS)
         return error_set(err, "more than the limit of 2^31 spans");
-    if (spans->count == spans->capacity) {
-        struct span *grown = array_grow(spans->items, &spans->capacity, spans->count + 1, sizeof span);
-        if (!grown)
-            return error_set(err, "out of memory after %lld spans", (long long)trace->span_count);
-        spans->items = grown;
-    }
-    spans->items[spans->count++] = span;
-    trace->span_count++;
+    struct span *grown =
+        array_grow(track->spans.items, &track->spans.capacity, track->spans.count + 1, sizeof *grown);
+    if (!grown)
+        return error_set(err, "out of memory after %lld spans", (long long)trace->span_count);
+    track->spans.items = grown;
     return true;
 }

@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "core/damage.h"
+#include "core/graph.h"
 #include "core/vocabulary.h"
 
 #define NO_TRACK UINT32_MAX
@@ -18,23 +19,40 @@
 struct span {
     int64_t start_ns;
     int64_t dur_ns;
-    int64_t self_ns; /* set by nesting_resolve */
+    int64_t self_ns; /* set by nesting_set_self_times */
     uint32_t op;
-    uint32_t link; /* shared by a launch and its device work; below the count of `links` */
+    /* Shared by a launch and its device work, and below the count of `links`. An operator has its sequence
+     * number here, which it shares with its backward operator. */
+    uint32_t link;
 };
-
-enum role { ROLE_OPERATION, ROLE_LAUNCH, ROLE_ANNOTATION };
 
 /* What spans have in common. Only uint32_t, since it is its own hash key. */
 struct op {
     uint32_t name;
     uint32_t category;
-    uint32_t type; /* an ONNX operator or an HLO category, or "" */
+    uint32_t type; /* an ONNX or TensorFlow operator, an HLO category, or "" */
     uint32_t role;
+    uint32_t detail; /* an index in `details`, where 0 says nothing */
 };
 
+/* The few arguments of a call that analyses use. It is its own hash key, and 0 means unknown. */
+struct detail {
+    int64_t flops;
+    int64_t bytes;   /* of a copy, or the larger message of a collective */
+    uint32_t shapes; /* these two are JSON text, as PyTorch writes it */
+    uint32_t scalars;
+    uint32_t owner; /* the operator behind device work, where the file names it */
+    uint32_t collective;
+    uint32_t group;
+    uint32_t group_size;
+};
+
+/* A thread of the host, or a stream of a device. */
 struct thread {
-    uint32_t process;
+    uint32_t process; /* these two are the file's ids, as text */
+    uint32_t id;
+    uint32_t process_name;
+    uint32_t name;
     uint32_t tracks[LAYER_COUNT];
 };
 
@@ -51,12 +69,23 @@ struct trace_step {
     int64_t number; /* NO_VALUE to number by order of start */
     int64_t start_ns;
     int64_t dur_ns;
+    bool is_on_device; /* then it is one device's part in the step of that number */
+};
+
+/* Calls that have no position in time, only a count and a sum. */
+struct lump {
+    uint32_t op;
+    enum layer layer;
+    int64_t count;
+    int64_t total_ns;
 };
 
 struct trace {
+    bool keeps_all_shapes; /* set before reading; otherwise only those that give FLOPs are kept */
     enum producer producer;
     int64_t rank;
-    uint32_t device_name;
+    uint32_t facts[FACT_COUNT];
+    ARRAY(uint32_t) warnings; /* beyond damage: the profiler's own, and what the file lacks */
     struct damage damage;
     int64_t span_count;
 
@@ -65,11 +94,16 @@ struct trace {
     ARRAY(struct thread) threads;
     ARRAY(struct track) tracks;
     ARRAY(struct trace_step) steps;
+    ARRAY(struct detail) details;
+    ARRAY(struct lump) lumps;
+    struct graph graph;
     struct pool links;
 
     struct pool op_keys;
+    struct pool detail_keys;
     struct pool thread_keys;
     ARRAY(uint32_t) last_op_by_name;
+    ARRAY(uint8_t) formula_by_name; /* plus 1, or 0 if not yet known */
 };
 
 void trace_init(struct trace *trace);
@@ -80,6 +114,16 @@ static inline uint32_t trace_intern(struct trace *trace, struct slice text)
     return pool_intern(&trace->strings, text.bytes, text.size);
 }
 
+static inline uint32_t trace_intern_text(struct trace *trace, const char *text)
+{
+    return pool_intern_text(&trace->strings, text);
+}
+
+/* For text from a binary file: invalid UTF-8 becomes U+FFFD, and a NUL stays in the name. */
+uint32_t trace_intern_raw(struct trace *trace, struct slice text);
+
+uint32_t trace_intern_number(struct trace *trace, int64_t number);
+
 static inline const char *trace_text(const struct trace *trace, uint32_t id)
 {
     return pool_text(&trace->strings, id);
@@ -87,11 +131,50 @@ static inline const char *trace_text(const struct trace *trace, uint32_t id)
 
 /* These return an index, and add the item if it is new. */
 uint32_t trace_op(struct trace *trace, struct op op);
-uint32_t trace_thread(struct trace *trace, uint32_t process, uint32_t thread_name);
+uint32_t trace_detail(struct trace *trace, struct detail detail);
+uint32_t trace_thread(struct trace *trace, uint32_t process, uint32_t id);
 uint32_t trace_track(struct trace *trace, uint32_t thread, enum layer layer);
 uint32_t trace_link(struct trace *trace, int64_t correlation);
 
-bool trace_add_span(struct trace *trace, uint32_t track, struct span span, struct error *err);
+/* Whether a reader should keep the shapes of the operator with this name. */
+bool trace_wants_shapes(struct trace *trace, uint32_t name);
+
+/* The text must name the file. */
+__attribute__((format(printf, 2, 3))) void trace_warn(struct trace *trace, const char *format, ...);
+
+bool trace_make_room(struct trace *trace, struct track *track, struct error *err);
+
+static inline bool trace_add_span(struct trace *trace, uint32_t track_index, struct span span,
+                                  struct error *err)
+{
+    struct track *track = &trace->tracks.items[track_index];
+    if (track->spans.count == track->spans.capacity && !trace_make_room(trace, track, err))
+        return false;
+    track->spans.items[track->spans.count++] = span;
+    trace->span_count++;
+    return true;
+}
+
+static inline bool trace_is_possible_time(int64_t start_ns, int64_t dur_ns)
+{
+    return start_ns > -TRACE_MAX_START_NS && start_ns < TRACE_MAX_START_NS && dur_ns >= 0 &&
+           dur_ns <= TRACE_MAX_DURATION_NS;
+}
+
+static inline const struct op *span_op(const struct trace *trace, const struct span *span)
+{
+    return &trace->ops.items[span->op];
+}
+
+static inline bool span_is_launch(const struct trace *trace, const struct span *span)
+{
+    return span->link != NO_LINK && span_op(trace, span)->role != ROLE_OPERATOR;
+}
+
+static inline const struct detail *op_detail(const struct trace *trace, const struct op *op)
+{
+    return &trace->details.items[op->detail];
+}
 
 static inline int64_t span_end_ns(const struct span *span)
 {
@@ -106,5 +189,5 @@ static inline uint32_t track_process(const struct trace *trace, const struct tra
 /* Device work whose clock was not read counts as a call, but has no place in time. */
 static inline bool span_is_placed(const struct track *track, const struct span *span)
 {
-    return track->nests || span->start_ns != 0 || span->dur_ns != 0;
+    return track->layer != LAYER_DEVICE || track->nests || span->start_ns != 0 || span->dur_ns != 0;
 }

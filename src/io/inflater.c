@@ -131,6 +131,11 @@ bool inflater_read(struct inflater *inflater, char *bytes, size_t capacity, size
     return *size > 0 || !inflater->read_errno || error_set(err, "%s", strerror(inflater->read_errno));
 }
 
+bool inflater_is_gzip(const struct inflater *inflater)
+{
+    return inflater->blocks != NULL;
+}
+
 enum input_ending inflater_ending(const struct inflater *inflater)
 {
     return inflater->ending;

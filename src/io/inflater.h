@@ -17,6 +17,8 @@ struct inflater *inflater_open(int fd, struct error *err);
  * end, not an error. */
 bool inflater_read(struct inflater *inflater, char *bytes, size_t capacity, size_t *size, struct error *err);
 
+bool inflater_is_gzip(const struct inflater *inflater);
+
 /* Why the input ended, once it has. */
 enum input_ending inflater_ending(const struct inflater *inflater);
 

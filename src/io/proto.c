@@ -1,5 +1,14 @@
 #include "io/proto.h"
 
+bool proto_is_whole(struct slice message)
+{
+    struct proto proto = proto_of(message);
+    struct proto_field field;
+    while (proto_next(&proto, &field))
+        continue;
+    return !proto.is_broken;
+}
+
 void proto_write_varint(buffer *out, uint64_t value)
 {
     char bytes[10];

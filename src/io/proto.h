@@ -7,6 +7,8 @@
 
 enum proto_wire { PROTO_VARINT = 0, PROTO_FIXED64 = 1, PROTO_BYTES = 2, PROTO_FIXED32 = 5 };
 
+#define PROTO_TAG(number, wire) ((number) << 3 | (wire))
+
 struct proto {
     const char *at;
     const char *end;
@@ -27,6 +29,10 @@ static inline struct proto proto_of(struct slice message)
 
 static inline bool proto_read_varint(struct proto *proto, uint64_t *value)
 {
+    if (proto->at < proto->end && (signed char)*proto->at >= 0) {
+        *value = (uint64_t)*proto->at++;
+        return true;
+    }
     *value = 0;
     for (unsigned shift = 0; proto->at < proto->end && shift < 64; shift += 7) {
         unsigned char byte = (unsigned char)*proto->at++;
@@ -71,6 +77,32 @@ static inline bool proto_next(struct proto *proto, struct proto_field *field)
     proto->at = ok ? proto->at : start;
     return ok;
 }
+
+/* Moves to the next field with this number. */
+static inline bool proto_seek(struct proto *proto, uint32_t number, struct proto_field *field)
+{
+    while (proto_next(proto, field)) {
+        if (field->number == number)
+            return true;
+    }
+    return false;
+}
+
+/* The first field with this number; all zero if there is none. */
+static inline struct proto_field proto_find(struct slice message, uint32_t number)
+{
+    struct proto proto = proto_of(message);
+    struct proto_field field;
+    return proto_seek(&proto, number, &field) ? field : (struct proto_field){.bytes = {"", 0}};
+}
+
+/* `field` is each field with this number in turn, up to the first fault. */
+#define proto_for_each(field, message, number)                                                         \
+    for (struct proto field##_cursor = proto_of(message); field##_cursor.at; field##_cursor.at = NULL) \
+        for (struct proto_field field; proto_seek(&field##_cursor, number, &field);)
+
+/* Whether every field of the message, though not what lies inside each, is well formed. */
+bool proto_is_whole(struct slice message);
 
 void proto_write_varint(buffer *out, uint64_t value);
 void proto_write_integer(buffer *out, uint32_t number, uint64_t value);

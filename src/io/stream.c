@@ -109,7 +109,7 @@ static bool handle_byte_order_mark(struct stream *stream, struct error *err)
 bool stream_open(struct stream *stream, const char *path, size_t window_bytes, struct progress *progress,
                  struct error *err)
 {
-    *stream = (struct stream){.path = path, .progress = progress};
+    *stream = (struct stream){.path = path, .plain_fd = -1, .progress = progress};
     int fd = text_is(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_set(err, "%s", strerror(errno));
@@ -121,6 +121,8 @@ bool stream_open(struct stream *stream, const char *path, size_t window_bytes, s
     if (!stream->inflater || !resize(stream, MAX(window_bytes, MIN_WINDOW_BYTES), err))
         return false;
     stream->next = stream->end = stream->window;
+    if (stream->file_bytes > 0 && !text_is(path, "-") && !inflater_is_gzip(stream->inflater))
+        stream->plain_fd = fd;
     return stream_fill(stream, err) && handle_byte_order_mark(stream, err);
 }
 

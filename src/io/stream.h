@@ -25,6 +25,7 @@ struct stream {
     size_t capacity;
     int64_t window_offset;
     int64_t file_bytes; /* 0 for a pipe */
+    int plain_fd;       /* of a file whose bytes are the window's own, or -1 */
     struct progress *progress;
     bool is_utf16;
     iconv_t from_utf16;

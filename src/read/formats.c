@@ -3,8 +3,15 @@
 #include "read/entries_csv.h"
 #include "read/results/readers.h"
 #include "read/trace/chrome.h"
+#include "read/trace/mediapipe.h"
+#include "read/trace/nsys.h"
+#include "read/trace/xplane.h"
 
 static const struct format formats[] = {
+    /* These can start with a line feed and a brace, so they come before JSON. */
+    {"xplane", xplane_sniff, .read_trace = xplane_read},
+    {"mediapipe", mediapipe_sniff, .is_mediapipe = true},
+    {"nsys", nsys_sniff, .read_trace = nsys_read},
     {"chrome", chrome_sniff, .read_trace = chrome_read},
     {"nvbench", nvbench_sniff, .read_document = nvbench_read},
     {"pytest-benchmark", pytest_benchmark_sniff, .read_document = pytest_benchmark_read},
@@ -35,6 +42,13 @@ static const struct {
     {"BZh9", "compressed with bzip2; pipe it in: bzip2 -dc FILE | laptime report -"},
     {"\x1f\x8b", "compressed twice; pipe it in: gzip -dc FILE | laptime report -"},
     {"version https://git-lfs", "a Git LFS pointer; fetch the file with git lfs pull"},
+    {"graph_trace {",
+     "a MediaPipe profile as text; laptime reads the binary form, which the profiler writes"},
+    {"calculator_profiles {",
+     "a MediaPipe profile as text; laptime reads the binary form, which the profiler writes"},
+    {"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f",
+     "a Riegeli container, which laptime does not read; give the .xplane.pb"},
+    {"file,rank,process,thread,", "a table of spans from laptime export; report reads its JSON form"},
 };
 
 const struct format *format_named(const char *name, struct error *err)
@@ -61,6 +75,12 @@ static bool is_readable(const struct stream *stream, struct error *err)
         if (slice_starts_with(head, archives[i].magic))
             return error_foreign(err, "%s", archives[i].advice);
     }
+    if (slice_starts_with(head, "NVIDIA Tegra Profiler Report") ||
+        (slice_ends_with(slice_of(stream->path), ".nsys-rep") && nsys_sniff(head) == UNLIKE))
+        return error_foreign(
+            err,
+            "Nsight Systems' own format, which only it can read; convert it with: nsys export --type sqlite %s",
+            stream->path);
     enum { TAR_MAGIC_OFFSET = 257 };
     if (head.size > TAR_MAGIC_OFFSET && memchr(head.bytes, '\0', TAR_MAGIC_OFFSET) &&
         text_starts_with(head.bytes + TAR_MAGIC_OFFSET, "ustar"))

@@ -31,6 +31,7 @@ struct format {
     bool (*read_entries)(struct stream *stream, struct entries *entries, struct error *err);
     document_reader *read_document;
     text_reader *read_text;
+    bool is_mediapipe; /* whose files are read together */
 };
 
 static inline bool format_has_results(const struct format *format)

@@ -15,6 +15,7 @@ struct input {
     struct file_identity identity; /* zero if the path does not exist */
     const char *relative_path;     /* within a folder that was given, or NULL. Such a file may be skipped */
     bool is_repeat;                /* the same file as an earlier input */
+    bool is_left_out;              /* another input stands for it */
     bool is_skipped;
 };
 

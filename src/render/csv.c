@@ -24,8 +24,7 @@ static void write_text(FILE *out, const char *text)
         fputc('"', out);
 }
 
-/* A NULL row is the header. */
-static void write_row(FILE *out, const struct table *table, const void *row)
+void csv_write_row(FILE *out, const struct table *table, const void *row)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
@@ -49,8 +48,8 @@ void render_csv(struct document *document, const struct render_options *options,
     array_for_each (block, &document->blocks) {
         if (!block->table)
             continue;
-        write_row(out, block->table, NULL);
+        csv_write_row(out, block->table, NULL);
         for (size_t i = 0; i < block->table->shown_count; i++)
-            write_row(out, block->table, block->table->rows[i]);
+            csv_write_row(out, block->table, block->table->rows[i]);
     }
 }

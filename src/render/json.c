@@ -5,7 +5,7 @@
 
 enum { SCHEMA = 1 };
 
-static void write_row(FILE *out, const struct table *table, const void *row)
+void json_write_row(FILE *out, const struct table *table, const void *row)
 {
     fputc('{', out);
     for (size_t i = 0; i < table->column_count; i++) {
@@ -44,7 +44,7 @@ void render_json(struct document *document, const struct render_options *options
         fprintf(out, ",\n  \"%s\": [", table->name);
         for (size_t i = 0; i < table->shown_count; i++) {
             start_item(out, i);
-            write_row(out, table, table->rows[i]);
+            json_write_row(out, table, table->rows[i]);
         }
         end_array(out, table->shown_count);
     }

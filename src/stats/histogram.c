@@ -81,6 +81,41 @@ int64_t histogram_value_at(const struct histogram *histogram, uint64_t rank)
     return middle_of(low);
 }
 
+static int by_number(const void *left, const void *right)
+{
+    const struct histogram_bucket *a = left, *b = right;
+    return COMPARE(a->number, b->number);
+}
+
+struct histogram_bucket *histogram_buckets(const struct histogram *histogram)
+{
+    struct histogram_bucket *buckets = memory_new(histogram->used, sizeof *buckets), *next = buckets;
+    for (uint32_t i = 0; i < histogram->slot_count; i++) {
+        if (histogram->slots[i])
+            *next++ = (struct histogram_bucket){histogram->slots[i] & BUCKET_MASK,
+                                                histogram->slots[i] >> BUCKET_BITS};
+    }
+    sort_items(buckets, histogram->used, sizeof *buckets, by_number);
+    return buckets;
+}
+
+bool histogram_add_bucket(struct histogram *histogram, struct histogram_bucket bucket)
+{
+    enum { COUNT_BITS = 44 };
+    if (bucket.number > bucket_of(INT64_MAX) || bucket.count == 0 || bucket.count >> COUNT_BITS)
+        return false;
+    add_to_bucket(histogram, (uint32_t)bucket.number, bucket.count);
+    return true;
+}
+
+int64_t histogram_count(const struct histogram *histogram)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < histogram->slot_count; i++)
+        count += histogram->slots[i] >> BUCKET_BITS;
+    return (int64_t)count;
+}
+
 void histogram_free(struct histogram *histogram)
 {
     free(histogram->slots);

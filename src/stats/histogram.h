@@ -2,6 +2,7 @@
  * good to 0.8%. Only buckets in use take memory. Merging is exact. A zeroed histogram is empty. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct histogram {
@@ -15,5 +16,19 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 
 /* The middle of the bucket that holds the `rank`-th smallest value, counted from 1. */
 int64_t histogram_value_at(const struct histogram *histogram, uint64_t rank);
+
+/* For storing a histogram. */
+struct histogram_bucket {
+    uint64_t number;
+    uint64_t count;
+};
+
+/* The `used` buckets in order, for the caller to free. */
+struct histogram_bucket *histogram_buckets(const struct histogram *histogram);
+
+/* False if there can be no such bucket. */
+bool histogram_add_bucket(struct histogram *histogram, struct histogram_bucket bucket);
+
+int64_t histogram_count(const struct histogram *histogram);
 
 void histogram_free(struct histogram *histogram);

@@ -2,9 +2,14 @@
 
 #include "base/memory.h"
 
+static int64_t single_count(const struct timing *timing)
+{
+    return timing->count - timing->lumped_count;
+}
+
 void timing_add(struct timing *timing, int64_t dur_ns, int64_t self_ns)
 {
-    timing->min_ns = timing->count ? MIN(timing->min_ns, dur_ns) : dur_ns;
+    timing->min_ns = single_count(timing) ? MIN(timing->min_ns, dur_ns) : dur_ns;
     timing->max_ns = MAX(timing->max_ns, dur_ns);
     timing->count++;
     timing->total_ns += dur_ns;
@@ -12,11 +17,18 @@ void timing_add(struct timing *timing, int64_t dur_ns, int64_t self_ns)
     histogram_add(&timing->durations, dur_ns);
 }
 
+void timing_add_lump(struct timing *timing, int64_t count, int64_t total_ns)
+{
+    timing_merge(timing,
+                 &(struct timing){count, total_ns, total_ns, .lumped_count = count, .lumped_ns = total_ns});
+}
+
 void timing_merge(struct timing *into, const struct timing *from)
 {
-    if (from->count == 0)
-        return;
-    into->min_ns = into->count ? MIN(into->min_ns, from->min_ns) : from->min_ns;
+    if (single_count(from))
+        into->min_ns = single_count(into) ? MIN(into->min_ns, from->min_ns) : from->min_ns;
+    into->lumped_count += from->lumped_count;
+    into->lumped_ns += from->lumped_ns;
     into->max_ns = MAX(into->max_ns, from->max_ns);
     into->count += from->count;
     into->total_ns += from->total_ns;
@@ -24,10 +36,16 @@ void timing_merge(struct timing *into, const struct timing *from)
     histogram_merge(&into->durations, &from->durations);
 }
 
+bool timing_has_spread(const struct timing *timing)
+{
+    return single_count(timing) > timing->lumped_count &&
+           timing->total_ns - timing->lumped_ns >= timing->lumped_ns;
+}
+
 int64_t timing_percentile_ns(const struct timing *timing, int percent)
 {
-    int64_t rank = (timing->count * percent + 99) / 100;
-    if (rank <= 1 || rank >= timing->count)
+    int64_t rank = (single_count(timing) * percent + 99) / 100;
+    if (rank <= 1 || rank >= single_count(timing))
         return rank <= 1 ? timing->min_ns : timing->max_ns;
     int64_t middle = histogram_value_at(&timing->durations, (uint64_t)rank);
     return MAX(timing->min_ns, MIN(middle, timing->max_ns));

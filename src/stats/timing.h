@@ -4,20 +4,29 @@
 
 #include "stats/histogram.h"
 
+#include <stdbool.h>
+
 struct timing {
     int64_t count;
     int64_t total_ns;
     int64_t self_ns;
     int64_t min_ns;
     int64_t max_ns;
+    /* The part of `count` and `total_ns` that is known only as a sum. */
+    int64_t lumped_count;
+    int64_t lumped_ns;
     struct histogram durations;
 };
 
 void timing_add(struct timing *timing, int64_t dur_ns, int64_t self_ns);
+void timing_add_lump(struct timing *timing, int64_t count, int64_t total_ns);
 void timing_merge(struct timing *into, const struct timing *from);
 
-/* The nearest-rank percentile of the durations: exact at both ends, within 0.8% between. Not for an
- * empty timing. */
+/* Whether the calls that were timed one by one can speak for all: they are most of the calls and of the time.
+ */
+bool timing_has_spread(const struct timing *timing);
+
+/* The nearest-rank percentile of those calls: exact at both ends, within 0.8% between. */
 int64_t timing_percentile_ns(const struct timing *timing, int percent);
 
 int64_t timing_mean_ns(const struct timing *timing);

@@ -6,14 +6,36 @@ static const char *const event_key_names[] = {
     [KEY_TID] = "tid", [KEY_TS] = "ts",     [KEY_DUR] = "dur", [KEY_ARGS] = "args",
 };
 
-enum { ARG_NAME = 1, ARG_OP_NAME, ARG_HLO_CATEGORY, ARG_CORRELATION, ARG_STEP_NUM, ARG_AVERAGE };
-static const char *const arg_key_names[] = {
+static const char *const arg_key_names[ARG_KEY_COUNT] = {
+    [ARG_CORRELATION] = "correlation",
+    [ARG_SEQUENCE] = "Sequence number",
+    [ARG_SHAPES] = "Input Dims",
+    [ARG_SCALARS] = "Concrete Inputs",
     [ARG_NAME] = "name",
     [ARG_OP_NAME] = "op_name",
     [ARG_HLO_CATEGORY] = "hlo_category",
-    [ARG_CORRELATION] = "correlation",
-    [ARG_STEP_NUM] = "step_num",
+    [ARG_HLO_OP] = "hlo_op",
+    [ARG_XLA_CORRELATION] = "correlation_id",
+    [ARG_STEP] = "step_num",
     [ARG_AVERAGE] = "avg ms",
+    [ARG_STREAM] = "stream",
+    [ARG_BYTES] = "bytes",
+    [ARG_FLOPS] = "flops",
+    [ARG_COLLECTIVE] = "Collective name",
+    [ARG_GROUP] = "Process Group Name",
+    [ARG_GROUP_SIZE] = "Group size",
+    [ARG_ELEMENTS_IN] = "In msg nelems",
+    [ARG_ELEMENTS_OUT] = "Out msg nelems",
+    [ARG_DTYPE] = "dtype",
+    [ARG_ROLE] = "role",
+    [ARG_OP_TYPE] = "op_type",
+    [ARG_LAYER] = "layer",
+    [ARG_NESTS] = "nests",
+    [ARG_PROCESS] = "process",
+    [ARG_PROCESS_NAME] = "process_name",
+    [ARG_THREAD] = "thread",
+    [ARG_COUNT] = "count",
+    [ARG_TOTAL] = "total_ns",
 };
 
 void chrome_parser_init(struct chrome_parser *parser)
@@ -32,21 +54,16 @@ void chrome_parser_free(struct chrome_parser *parser)
 
 static inline bool parse_arg(struct json *json, int key, struct chrome_args *args)
 {
-    switch (key) {
-    case ARG_NAME:
-        return json_read_text(json, &args->name);
-    case ARG_OP_NAME:
-        return json_read_text(json, &args->op_name);
-    case ARG_HLO_CATEGORY:
-        return json_read_text(json, &args->hlo_category);
-    case ARG_CORRELATION:
-        return json_read_integer(json, &args->correlation);
-    case ARG_STEP_NUM:
-        return json_read_integer(json, &args->step_num);
-    default:
-        args->has_average |= key == ARG_AVERAGE;
-        return json_skip(json);
-    }
+    if (key == ARG_CORRELATION || key == ARG_SEQUENCE)
+        return json_read_integer(json, key == ARG_CORRELATION ? &args->correlation : &args->sequence);
+    struct json_text *value = &args->values[key];
+    const char *start = json->at;
+    if (!json_read_text(json, value))
+        return false;
+    if (!value->raw.bytes && key <= ARG_SCALARS && *(start = json_skip_space(start)) == '[')
+        *value = (struct json_text){slice_between(start, json->at), json->quirks ? JSON_LITERAL : JSON_PLAIN};
+    args->present = (args->present & ~(1U << key)) | (uint32_t)(value->raw.bytes != NULL) << key;
+    return true;
 }
 
 static bool parse_args(struct json_keys *keys, struct json *json, struct chrome_args *args)
@@ -101,12 +118,9 @@ static inline bool parse_member(struct chrome_parser *parser, struct json *json,
 bool chrome_parse_event(struct chrome_parser *parser, struct json *json, const struct chrome_mending *mending,
                         struct chrome_event *event)
 {
-    static const struct chrome_event blank = {
-        .start_ns = JSON_NO_NUMBER,
-        .dur_ns = JSON_NO_NUMBER,
-        .args = {.correlation = JSON_NO_NUMBER, .step_num = JSON_NO_NUMBER},
-    };
-    *event = blank;
+    event->phase = event->name = event->category = event->pid = event->tid = (struct json_text){0};
+    event->start_ns = event->dur_ns = event->args.correlation = event->args.sequence = JSON_NO_NUMBER;
+    event->args.present = 0;
     json->depth++;
     struct json_gap *gap = &parser->event_keys.start;
     int key;

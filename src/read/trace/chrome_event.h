@@ -4,15 +4,52 @@
 #include "io/json_keys.h"
 #include "io/json_number.h"
 
-/* The few args that laptime uses. Numbers are JSON_NO_NUMBER when absent. */
-struct chrome_args {
-    struct json_text name; /* of a process or a thread */
-    struct json_text op_name;
-    struct json_text hlo_category;
-    int64_t correlation;
-    int64_t step_num;
-    bool has_average; /* marks clang's totals */
+/* The args that laptime uses. No other is kept, so none can reach an output. */
+enum chrome_arg {
+    ARG_CORRELATION = 1,
+    ARG_SEQUENCE,
+    ARG_SHAPES,
+    ARG_SCALARS,
+    ARG_NAME, /* of a process or a thread */
+    ARG_OP_NAME,
+    ARG_HLO_CATEGORY,
+    ARG_HLO_OP,
+    ARG_XLA_CORRELATION,
+    ARG_STEP,
+    ARG_AVERAGE, /* marks clang's totals */
+    ARG_STREAM,
+    ARG_BYTES,
+    ARG_FLOPS,
+    ARG_COLLECTIVE,
+    ARG_GROUP,
+    ARG_GROUP_SIZE,
+    ARG_ELEMENTS_IN,
+    ARG_ELEMENTS_OUT,
+    ARG_DTYPE,
+    /* Those of laptime's exports. */
+    ARG_ROLE,
+    ARG_OP_TYPE,
+    ARG_LAYER,
+    ARG_NESTS,
+    ARG_PROCESS,
+    ARG_PROCESS_NAME,
+    ARG_THREAD,
+    ARG_COUNT,
+    ARG_TOTAL,
+    ARG_KEY_COUNT,
 };
+
+struct chrome_args {
+    uint32_t present;    /* a bit for each of `values` that is set */
+    int64_t correlation; /* these two are JSON_NO_NUMBER when absent */
+    int64_t sequence;
+    struct json_text values[ARG_KEY_COUNT];
+};
+
+static inline bool chrome_has(const struct chrome_args *args, enum chrome_arg arg)
+{
+    return args->present >> arg & 1;
+}
 
 struct chrome_event {
     struct json_text phase;

@@ -1,14 +1,19 @@
 #include "read/trace/chrome_spans.h"
 
+#include "read/trace/chrome_details.h"
+#include "read/trace/chrome_export.h"
+#include "read/trace/step_names.h"
+#include "read/trace/xla_lines.h"
+
 #define UNFINISHED_NS (-1)
 
 static const struct chrome_category categories[] = {
-    {"cpu_op", LAYER_HOST, ROLE_OPERATION, PRODUCER_PYTORCH},
+    {"cpu_op", LAYER_HOST, ROLE_OPERATOR, PRODUCER_PYTORCH},
     {"user_annotation", LAYER_HOST, ROLE_ANNOTATION, PRODUCER_PYTORCH},
-    {"python_function", LAYER_PYTHON, ROLE_OPERATION, PRODUCER_PYTORCH},
-    {"kernel", LAYER_DEVICE, ROLE_OPERATION, PRODUCER_UNKNOWN},
-    {"gpu_memcpy", LAYER_DEVICE, ROLE_OPERATION, PRODUCER_PYTORCH},
-    {"gpu_memset", LAYER_DEVICE, ROLE_OPERATION, PRODUCER_PYTORCH},
+    {"python_function", LAYER_PYTHON, ROLE_PLAIN, PRODUCER_PYTORCH},
+    {"kernel", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
+    {"gpu_memcpy", LAYER_DEVICE, ROLE_COPY, PRODUCER_PYTORCH},
+    {"gpu_memset", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_PYTORCH},
     {"cuda_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
     {"cuda_driver", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
     {"xpu_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
@@ -17,22 +22,22 @@ static const struct chrome_category categories[] = {
     {"privateuse1_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
     {"privateuse1_driver", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
     {"gpu_user_annotation", LAYER_DEVICE_ANNOTATION, ROLE_ANNOTATION, PRODUCER_PYTORCH},
-    {"cuda_sync", LAYER_DEVICE_SYNC, ROLE_OPERATION, PRODUCER_PYTORCH},
-    {"overhead", LAYER_OVERHEAD, ROLE_OPERATION, PRODUCER_UNKNOWN},
+    {"cuda_sync", LAYER_DEVICE_SYNC, ROLE_PLAIN, PRODUCER_PYTORCH},
+    {"overhead", LAYER_OVERHEAD, ROLE_PLAIN, PRODUCER_UNKNOWN},
     /* PyTorch's names of about 2021. ONNX Runtime has "Kernel" too. */
-    {"Operator", LAYER_HOST, ROLE_OPERATION, PRODUCER_PYTORCH},
+    {"Operator", LAYER_HOST, ROLE_OPERATOR, PRODUCER_PYTORCH},
     {"Runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_UNKNOWN},
-    {"Kernel", LAYER_DEVICE, ROLE_OPERATION, PRODUCER_UNKNOWN},
-    {"Memcpy", LAYER_DEVICE, ROLE_OPERATION, PRODUCER_UNKNOWN},
-    {"Memset", LAYER_DEVICE, ROLE_OPERATION, PRODUCER_UNKNOWN},
-    {"Session", LAYER_HOST, ROLE_OPERATION, PRODUCER_ONNX_RUNTIME},
-    {"Node", LAYER_HOST, ROLE_OPERATION, PRODUCER_ONNX_RUNTIME},
-    {NULL, LAYER_HOST, ROLE_OPERATION, PRODUCER_UNKNOWN},
+    {"Kernel", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
+    {"Memcpy", LAYER_DEVICE, ROLE_COPY, PRODUCER_UNKNOWN},
+    {"Memset", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
+    {"Session", LAYER_HOST, ROLE_PLAIN, PRODUCER_ONNX_RUNTIME},
+    {"Node", LAYER_HOST, ROLE_OPERATOR, PRODUCER_ONNX_RUNTIME},
+    {NULL, LAYER_HOST, ROLE_PLAIN, PRODUCER_UNKNOWN},
 };
 
-static uint32_t intern(struct chrome_spans *spans, struct json_text text)
+static uint32_t arg_text(struct chrome_spans *spans, const struct chrome_event *event, enum chrome_arg arg)
 {
-    return trace_intern(spans->trace, json_decode(text, &spans->scratch));
+    return chrome_arg_text(spans->trace, &event->args, arg, &spans->scratch);
 }
 
 /* Makes `text` the recent one, and says whether that is a change. */
@@ -63,14 +68,14 @@ static void update_category(struct chrome_spans *spans, const struct chrome_even
     spans->meaning = categories;
     while (spans->meaning->name && !text_is(spans->category.text.bytes, spans->meaning->name))
         spans->meaning++;
-    if (spans->trace->producer == PRODUCER_UNKNOWN)
+    if (spans->trace->producer == PRODUCER_UNKNOWN && spans->exported_tracks.count == 0)
         spans->trace->producer = spans->meaning->producer;
 }
 
 /* Kineto's recording window and clang's totals describe other spans, and are not work. */
 static bool is_summary(struct chrome_spans *spans, const struct chrome_event *event)
 {
-    if (event->args.has_average && slice_starts_with(event->name.raw, "Total ")) {
+    if (chrome_has(&event->args, ARG_AVERAGE) && slice_starts_with(event->name.raw, "Total ")) {
         spans->trace->producer = PRODUCER_CLANG;
         return true;
     }
@@ -81,28 +86,41 @@ static bool is_summary(struct chrome_spans *spans, const struct chrome_event *ev
 /* Folds the number out of ProfilerStep#N, and says whether the span is a step. */
 static bool is_step(const struct chrome_event *event, struct slice *name, int64_t *number)
 {
-    static const char prefix[] = "ProfilerStep#";
-    *number = event->args.step_num;
-    if (!slice_starts_with(*name, prefix) || name->size == strlen(prefix))
-        return *number != JSON_NO_NUMBER || slice_is(*name, "model_run");
-
-    struct slice digits = {name->bytes + strlen(prefix), name->size - strlen(prefix)};
-    for (size_t i = 0; i < digits.size; i++) {
-        if (!is_digit(digits.bytes[i]))
-            return *number != JSON_NO_NUMBER;
-    }
-    *number = json_scale_number(digits, 0);
-    *name = slice_of("ProfilerStep*");
-    return true;
+    *number = chrome_has(&event->args, ARG_STEP) ? chrome_arg_number(&event->args, ARG_STEP) : NO_VALUE;
+    return step_name_fold(name, number) || *number != NO_VALUE || slice_is(*name, "model_run");
 }
 
 static uint32_t op_type(struct chrome_spans *spans, const struct chrome_event *event)
 {
     /* ONNX Runtime's fences name their operator too, but are not calls of it. */
-    if (event->args.op_name.raw.bytes && slice_is(spans->category.text, "Node") &&
+    if (chrome_has(&event->args, ARG_OP_NAME) && slice_is(spans->category.text, "Node") &&
         slice_ends_with(event->name.raw, "_kernel_time"))
-        return intern(spans, event->args.op_name);
-    return event->args.hlo_category.raw.bytes ? intern(spans, event->args.hlo_category) : 0;
+        return arg_text(spans, event, ARG_OP_NAME);
+    return chrome_has(&event->args, ARG_HLO_CATEGORY) ? arg_text(spans, event, ARG_HLO_CATEGORY) : 0;
+}
+
+static uint32_t link_of(struct trace *trace, const struct chrome_args *args, enum layer layer, uint32_t role)
+{
+    if (role == ROLE_OPERATOR && layer != LAYER_HOST)
+        return NO_LINK;
+    if (role == ROLE_OPERATOR)
+        return args->sequence >= 0 && args->sequence < NO_LINK ? (uint32_t)args->sequence : NO_LINK;
+    int64_t correlation = chrome_has(args, ARG_XLA_CORRELATION) ? chrome_arg_number(args, ARG_XLA_CORRELATION)
+                          : layer == LAYER_DEVICE || role == ROLE_LAUNCH ? args->correlation
+                                                                         : NO_VALUE;
+    return correlation == NO_VALUE ? NO_LINK : trace_link(trace, correlation);
+}
+
+/* Old traces call a stream's thread "stream 7". */
+static uint32_t track_of(struct chrome_spans *spans, const struct chrome_event *event)
+{
+    uint32_t thread = spans->thread;
+    if (spans->meaning->layer == LAYER_DEVICE && chrome_has(&event->args, ARG_STREAM)) {
+        update_recent(spans, &spans->stream, event->args.values[ARG_STREAM], "");
+        if (spans->stream.id != spans->tid.id)
+            thread = trace_thread(spans->trace, spans->pid.id, spans->stream.id);
+    }
+    return trace_track(spans->trace, thread, spans->meaning->layer);
 }
 
 static bool is_possible_start(int64_t ns)
@@ -114,42 +132,54 @@ static bool add_span(struct chrome_spans *spans, const struct chrome_event *even
                      int64_t offset, struct error *err)
 {
     struct trace *trace = spans->trace;
-    const struct chrome_category *meaning = spans->meaning;
-    struct op op = {.category = spans->category.id, .type = op_type(spans, event), .role = meaning->role};
+    bool is_exported =
+        spans->thread < spans->exported_tracks.count && spans->exported_tracks.items[spans->thread];
+    uint32_t track = is_exported ? spans->exported_tracks.items[spans->thread] - 1 : track_of(spans, event);
+    enum layer layer = trace->tracks.items[track].layer;
+    uint32_t thread = trace->tracks.items[track].thread;
+
     struct slice name = json_decode(event->name, &spans->scratch);
     int64_t step_number = NO_VALUE;
-    bool starts_step = is_step(event, &name, &step_number) && meaning->layer == LAYER_HOST;
-    op.name = trace_intern(trace, name);
-    op.role = starts_step ? ROLE_ANNOTATION : op.role;
-
+    bool starts_step = is_step(event, &name, &step_number) &&
+                       (is_exported ? chrome_has(&event->args, ARG_STEP) : layer == LAYER_HOST);
+    struct op op = {trace_intern(trace, name), spans->category.id};
+    if (is_exported) {
+        op = chrome_export_op(trace, op, &event->args, &spans->scratch);
+    } else {
+        op.role = starts_step ? ROLE_ANNOTATION : spans->meaning->role;
+        op.type = op_type(spans, event);
+        op.detail = event->args.present ? chrome_detail(trace, &event->args, op.name, &spans->scratch) : 0;
+    }
     struct span span = {event->start_ns, is_begin ? UNFINISHED_NS : event->dur_ns, 0, trace_op(trace, op),
-                        NO_LINK};
-    if (event->args.correlation != JSON_NO_NUMBER &&
-        (meaning->layer == LAYER_DEVICE || op.role == ROLE_LAUNCH))
-        span.link = trace_link(trace, event->args.correlation);
+                        link_of(trace, &event->args, layer, op.role)};
 
     /* A begin takes its span's place now, so that ties keep the order of the file. */
-    uint32_t track = trace_track(trace, spans->thread, meaning->layer);
     if (is_begin)
         array_push(&spans->marks,
                    (struct chrome_mark){span.start_ns, offset, step_number, spans->thread, track,
                                         (uint32_t)trace->tracks.items[track].spans.count, starts_step});
     else if (starts_step)
         array_push(&trace->steps,
-                   (struct trace_step){spans->thread, step_number, span.start_ns, span.dur_ns});
+                   (struct trace_step){thread, step_number, span.start_ns, span.dur_ns, layer != LAYER_HOST});
     if (!span_is_placed(&trace->tracks.items[track], &span))
         damage_note(&trace->damage, DAMAGE_UNREAD_CLOCK, offset);
     return trace_add_span(trace, track, span, err);
 }
 
-static void add_label(struct chrome_spans *spans, const struct chrome_event *event)
+static void add_metadata(struct chrome_spans *spans, const struct chrome_event *event)
 {
+    struct trace *trace = spans->trace;
     if (slice_is(event->name.raw, "process_name")) {
         array_extend(&spans->process_names, (size_t)spans->pid.id + 1);
-        spans->process_names.items[spans->pid.id] = intern(spans, event->args.name);
-    } else if (slice_is(event->name.raw, "thread_name")) {
-        array_extend(&spans->thread_names, (size_t)spans->thread + 1);
-        spans->thread_names.items[spans->thread] = intern(spans, event->args.name);
+        spans->process_names.items[spans->pid.id] = arg_text(spans, event, ARG_NAME);
+    } else if (slice_is(event->name.raw, "thread_name") && spans->exported_tracks.count == 0) {
+        trace->threads.items[spans->thread].name = arg_text(spans, event, ARG_NAME);
+    } else if (slice_is(event->name.raw, "laptime_track")) {
+        array_extend(&spans->exported_tracks, (size_t)spans->thread + 1);
+        spans->exported_tracks.items[spans->thread] =
+            1 + chrome_export_track(trace, &event->args, &spans->scratch);
+    } else if (slice_is(event->name.raw, "laptime_calls")) {
+        chrome_export_lump(trace, event, &spans->scratch);
     }
 }
 
@@ -166,7 +196,7 @@ bool chrome_spans_add(struct chrome_spans *spans, const struct chrome_event *eve
 
     update_thread(spans, event);
     if (phase == 'M') {
-        add_label(spans, event);
+        add_metadata(spans, event);
         return true;
     }
     update_category(spans, event);
@@ -235,25 +265,19 @@ static void drop_unfinished_spans(struct trace *trace)
     }
 }
 
-/* XLA's profiler writes no categories. A device is a process, and its threads are views of the same time,
- * of which one sort holds the work. */
-static void place_xla_devices(struct chrome_spans *spans)
+/* XLA's profiler writes no categories. A device is a process. */
+static void name_processes(struct chrome_spans *spans)
 {
     struct trace *trace = spans->trace;
     array_extend(&spans->process_names, pool_count(&trace->strings));
-    array_extend(&spans->thread_names, trace->threads.count);
     array_for_each (track, &trace->tracks) {
-        const char *process = trace_text(trace, spans->process_names.items[track_process(trace, track)]);
-        const char *line = trace_text(trace, spans->thread_names.items[track->thread]);
-        if (strstr(process, "/host:") || strstr(process, "/device:"))
+        struct thread *thread = &trace->threads.items[track->thread];
+        thread->process_name = spans->process_names.items[thread->process];
+        const char *process = trace_text(trace, thread->process_name);
+        if (strstr(process, "/host:") || xla_is_device(process))
             trace->producer = PRODUCER_XLA;
-        if (track->layer != LAYER_HOST || !strstr(process, "/device:"))
-            continue;
-        bool is_stream = text_starts_with(line, "Stream #");
-        bool is_core =
-            !strstr(process, "/device:GPU") && (text_is(line, "XLA Ops") || text_is(line, "Sparse Core Ops"));
-        track->layer = is_stream || is_core ? LAYER_DEVICE : LAYER_DEVICE_ANNOTATION;
-        track->nests = !is_stream;
+        if (track->layer == LAYER_HOST && xla_is_device(process))
+            xla_place_line(process, trace_text(trace, thread->name), track);
     }
 
     size_t kept = 0;
@@ -270,7 +294,8 @@ void chrome_spans_finish(struct chrome_spans *spans)
         pair_marks(spans);
         drop_unfinished_spans(spans->trace);
     }
-    place_xla_devices(spans);
+    if (spans->exported_tracks.count == 0)
+        name_processes(spans);
 }
 
 void chrome_spans_free(struct chrome_spans *spans)
@@ -278,5 +303,5 @@ void chrome_spans_free(struct chrome_spans *spans)
     array_free(&spans->scratch);
     array_free(&spans->marks);
     array_free(&spans->process_names);
-    array_free(&spans->thread_names);
+    array_free(&spans->exported_tracks);
 }

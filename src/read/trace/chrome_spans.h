@@ -27,14 +27,14 @@ struct chrome_spans {
     struct trace *trace;
     buffer scratch;
     ARRAY(struct chrome_mark) marks;
-    ARRAY(uint32_t) process_names; /* by the id of the pid */
-    ARRAY(uint32_t) thread_names;
+    ARRAY(uint32_t) process_names;   /* by the id of the pid */
+    ARRAY(uint32_t) exported_tracks; /* by thread, the track that it stands for, plus 1 */
 
     /* Neighbouring events mostly share these, which saves hashing. */
     struct chrome_recent {
         struct slice text;
         uint32_t id;
-    } pid, tid, category;
+    } pid, tid, stream, category;
     uint32_t thread;
     const struct chrome_category *meaning;
 };

@@ -35,7 +35,8 @@ TEST(self_time_follows_the_definition_under_any_overlap)
                                      (int64_t)random_below(&seed, 12), .op = i};
             assert_true(trace_add_span(&trace, track, spans[i], &err));
         }
-        nesting_resolve(&trace);
+        nesting_sort_tracks(&trace);
+        nesting_set_self_times(&trace);
         array_for_each (span, &trace.tracks.items[track].spans)
             assert_int64_equal(span->self_ns, self_by_definition(spans, count, span->op));
         trace_free(&trace);

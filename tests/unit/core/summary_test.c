@@ -1,3 +1,4 @@
+#include "analysis/scope.h"
 #include "analysis/summarize.h"
 #include "analysis/views.h"
 #include "base/units.h"
@@ -23,6 +24,7 @@ static struct summary random_summary(uint64_t seed)
             array_push(&trace.steps, (struct trace_step){thread, NO_VALUE, span.start_ns, 20000});
     }
     struct summary summary = {0};
+    assert_true(scope_apply(&(struct scope){0}, &trace, &err));
     assert_true(summarize(&trace, file, "test", &summary, &err));
     trace_free(&trace);
     return summary;

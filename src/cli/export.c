@@ -1,0 +1,200 @@
+/* laptime export: every span, for a viewer or a query engine. */
+#include "analysis/kinds.h"
+#include "analysis/steps.h"
+#include "analysis/summarize.h"
+#include "analysis/warnings.h"
+#include "base/units.h"
+#include "cli/gather.h"
+#include "cli/output.h"
+#include "cli/verbs.h"
+#include "io/sink.h"
+#include "render/spans.h"
+
+#include <unistd.h>
+
+struct export_options {
+    const char *path;
+    const char *format;
+    const char *input_format;
+    struct scope_options scope;
+};
+
+#define FIELD(name) offsetof(struct export_options, name)
+
+static const struct option_row rows[] = {
+    {"output", 'o', OPTION_TEXT, FIELD(path), "FILE",
+     "write here; the extension picks the format, and .gz after it compresses"},
+    {"format", 0, OPTION_TEXT, FIELD(format), "NAME",
+     "json (a Chrome trace, the default), sqlite, csv or jsonl"},
+    {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME",
+     "such as chrome or xplane, instead of judging by content"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Options", rows, 0},
+    {"Part of a trace", scope_option_rows, FIELD(scope)},
+    {0},
+};
+
+static const struct span_format *const formats[] = {&spans_as_chrome, &spans_as_sqlite, &spans_as_csv,
+                                                    &spans_as_json_lines};
+
+struct job {
+    struct export_options options;
+    const struct span_format *format;
+    struct gathering gathering;
+    struct haul haul;
+    struct document document;
+    struct span_writer writer;
+    struct summary flaws; /* recordings with only their damage and warnings */
+    int64_t span_count;
+    bool has_failed;
+    struct error failure;
+};
+
+static void write_help(FILE *out)
+{
+    fputs("Usage: laptime export [OPTION]... FILE... -o OUT\n"
+          "Write every span of any trace, for Perfetto, DuckDB or Spark. Damage is repaired, and metadata\n"
+          "that laptime does not know is left behind.\n\n"
+          "Examples:\n"
+          "  laptime export logdir/ -o trace.json.gz                 a JAX profile, for Perfetto\n"
+          "  laptime export huge.json.gz --steps 10-12 -o small.json three steps that a viewer can open\n"
+          "  laptime export run.sqlite -o spans.csv                  one row for each span\n",
+          out);
+    options_write_help(groups, out);
+}
+
+static bool is_compressed(const char *path)
+{
+    return path && text_matches("*.gz", path);
+}
+
+static bool choose_format(struct job *job, const char *path, struct error *err)
+{
+    const char *name = job->options.format;
+    struct slice stem = slice_of(path ? path : "");
+    stem.size -= is_compressed(path) ? strlen(".gz") : 0;
+    const char *dot = memrchr(stem.bytes, '.', stem.size);
+    dot = dot && !strchr(dot, '/') ? dot : NULL;
+    const char *extension =
+        dot ? arena_printf(&job->document.arena, "%.*s ", (int)(stem.bytes + stem.size - dot), dot)
+            : ".json ";
+    if (name)
+        extension = text_is(name, "chrome") ? ".json " : arena_printf(&job->document.arena, ".%s ", name);
+
+    struct spelling spelling = {.typed = name ? name : ""};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        job->format = formats[i];
+        if (strcasestr(formats[i]->extensions, extension))
+            return true;
+        spelling_offer(&spelling, formats[i]->name);
+    }
+    return name
+               ? error_set(err, "no format \"%s\"; did you mean \"%s\"?", name, spelling.nearest)
+               : error_set(
+                     err,
+                     "%s: no format has that extension; use .json, .sqlite, .csv or .jsonl, or give --format",
+                     path);
+}
+
+struct step_finder {
+    const struct trace *trace;
+    struct step_index index;
+};
+
+static int64_t step_of(void *context, const struct track *track, const struct span *span)
+{
+    struct step_finder *finder = context;
+    uint32_t step = steps_find(&finder->index, finder->trace, track, span);
+    return step == NO_STEP ? NO_VALUE : finder->index.steps.items[step].number;
+}
+
+static bool add_trace(void *context, struct trace *trace, const char *file, struct error *err)
+{
+    (void)err;
+    struct job *job = context;
+    struct step_finder finder = {trace};
+    steps_index(trace, &finder.index);
+    enum kind *kinds = kinds_classify(trace);
+    job->has_failed =
+        job->has_failed ||
+        !job->format->add(&job->writer, &(struct labelled_trace){file, trace, kinds, step_of, &finder},
+                          &job->failure);
+    job->writer.trace_count++;
+    job->span_count += trace->span_count;
+    summarize_header(trace, file, "", &job->flaws);
+    free(kinds);
+    steps_free(&finder.index);
+    return true;
+}
+
+static bool write_spans(struct job *job, struct sink *sink, struct error *err)
+{
+    job->writer = (struct span_writer){sink->out, sink_temporary_path(sink)};
+    size_t input_count = 0;
+    array_for_each (input, &job->haul.inputs.files)
+        input_count += !input->is_left_out && !input->is_repeat;
+    job->writer.has_several = input_count > 1;
+    if (job->format->needs_path && (!job->writer.path || is_compressed(sink->path)))
+        return error_set(err, "%s needs a plain file: give -o FILE.%s", job->format->name, job->format->name);
+
+    job->has_failed = !job->format->begin(&job->writer, &job->failure);
+    bool ok = job->has_failed || haul_read(&job->haul, &job->gathering, &job->document, err);
+    struct error late;
+    if (!job->format->end(&job->writer, job->has_failed ? &late : &job->failure) || job->has_failed)
+        return error_set(err, "%s: %s", sink->path ? sink->path : "standard output", job->failure.message);
+    return ok;
+}
+
+static bool run(struct job *job, const text_list *paths, struct error *err)
+{
+    const struct export_options *options = &job->options;
+    const char *path = options->path && !text_is(options->path, "-") ? options->path : NULL;
+    if (paths->count == 0)
+        return error_set(err, "export needs a file, a folder or -; see laptime export --help");
+    if (!options->path && isatty(STDOUT_FILENO))
+        return error_set(err, "export needs -o FILE, or a pipe");
+    job->gathering = (struct gathering){options->input_format, .keeps_all_shapes = true, .visit = add_trace,
+                                        .context = job};
+    struct sink sink;
+    if (!choose_format(job, path, err) || !scope_parse(&job->gathering.scope, &options->scope, err) ||
+        !haul_find(&job->haul, paths, &job->document, err) || !haul_protect(&job->haul, path, err) ||
+        !sink_open(&sink, path, is_compressed(path), err))
+        return false;
+
+    bool ok = write_spans(job, &sink, err), is_whole = ok && job->writer.trace_count > 0;
+    ok = sink_close(&sink, is_whole, err) && ok;
+    warnings_add_damage(&job->document, &job->flaws);
+    if (ok && is_whole && job->haul.failure_count)
+        document_warn(&job->document, "%zu file%s could not be read; the export holds the rest",
+                      job->haul.failure_count, plural(job->haul.failure_count));
+    if (ok)
+        output_warn(&job->document);
+    if (ok && is_whole && path && isatty(STDERR_FILENO))
+        output_note(arena_printf(&job->document.arena, "wrote %s span%s to %s",
+                                 format_count((uint64_t)job->span_count).text,
+                                 plural((size_t)job->span_count), path));
+    return ok;
+}
+
+int export_main(int argc, char **argv)
+{
+    struct job job = {0};
+    struct command_line line = {0};
+    struct error err;
+    bool ok = options_parse(groups, &job.options, argc, argv, &line, &err);
+    if (ok && line.wants_help)
+        write_help(stdout);
+    else if (ok)
+        ok = run(&job, &line.operands, &err);
+    enum exit_status status = !ok ? output_error(&err) : job.haul.failure_count ? EXIT_BAD_INPUT : EXIT_DONE;
+
+    summary_free(&job.flaws);
+    document_free(&job.document);
+    haul_free(&job.haul);
+    scope_free(&job.gathering.scope);
+    options_free(groups, &job.options, &line);
+    return (int)status;
+}

@@ -1,0 +1,66 @@
+#include "io/image.h"
+
+#include "base/input_limits.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LEAST_RELEASED_BYTES = MIB };
+
+static bool map(struct image *image, size_t size, int fd, struct error *err)
+{
+    void *bytes = image->bytes ? mremap(image->bytes, image->mapped_size, size, MREMAP_MAYMOVE)
+                               : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+    if (bytes == MAP_FAILED)
+        return error_set(err, "cannot hold the file in memory: %s", strerror(errno));
+    image->bytes = bytes;
+    image->mapped_size = size;
+    return true;
+}
+
+bool image_load(struct image *image, struct stream *stream, struct error *err)
+{
+    *image = (struct image){0};
+    if (stream->plain_fd >= 0) {
+        image->size = (size_t)stream->file_bytes;
+        return map(image, image->size, stream->plain_fd, err);
+    }
+    for (;;) {
+        struct slice window = stream_window(stream);
+        size_t size = image->size + window.size;
+        if (size > LIMIT_IMAGE_BYTES)
+            return error_set(
+                err,
+                "larger than the limit of %d GiB for a binary format in gzip or a pipe; give the plain file",
+                (int)(LIMIT_IMAGE_BYTES >> 30));
+        if (size >= image->mapped_size && !map(image, size + size / 2 + 1, -1, err))
+            return false;
+        memcpy(image->bytes + image->size, window.bytes, window.size);
+        image->size = size;
+        if (stream->is_last)
+            break;
+        stream->next = stream->end;
+        if (!stream_fill(stream, err))
+            return false;
+    }
+    image->ending = inflater_ending(stream->inflater);
+    return image->ending != INPUT_GZIP_CORRUPT || error_set(err, "the gzip data is corrupt");
+}
+
+void image_release(const struct image *image, struct slice part)
+{
+    if (part.size < LEAST_RELEASED_BYTES)
+        return;
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)part.bytes % page;
+    madvise(image->bytes + (part.bytes - image->bytes) + skipped, (part.size - skipped) / page * page,
+            MADV_DONTNEED);
+}
+
+void image_free(struct image *image)
+{
+    if (image->bytes)
+        munmap(image->bytes, image->mapped_size);
+    *image = (struct image){0};
+}

@@ -1,0 +1,90 @@
+/* One flat table, since that is what people query most easily. */
+#include "internal/escape.h"
+#include "render/spans.h"
+
+#include <sqlite3.h>
+
+struct database {
+    sqlite3 *handle;
+    sqlite3_stmt *insert;
+};
+
+static bool check(const struct database *database, int status, struct error *err)
+{
+    return status == SQLITE_OK || status == SQLITE_DONE ||
+           error_set(err, "%s", sqlite3_errmsg(database->handle));
+}
+
+static bool begin(struct span_writer *writer, struct error *err)
+{
+    struct database *database = writer->state = memory_new(1, sizeof *database);
+    buffer create = {0}, insert = {0}, path = {0};
+    /* The file is not in place until it is whole, so it needs no journal. */
+    buffer_printf(&create, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; CREATE TABLE %s",
+                  span_table.name);
+    buffer_printf(&insert, "INSERT INTO %s VALUES", span_table.name);
+    for (size_t i = 0; i < span_table.column_count; i++) {
+        const struct column *column = &span_table.columns[i];
+        buffer_printf(&create, "%s%s %s", i ? ", " : " (", column->name,
+                      column_is_text(column) ? "TEXT" : "INTEGER");
+        buffer_append_text(&insert, i ? ", ?" : " (?");
+    }
+    buffer_append_text(&create, ")");
+    buffer_append_text(&insert, ")");
+    /* Or a folder called "file:..." would be taken for a URI. */
+    buffer_printf(&path, "%s%s", *writer->path == '/' ? "" : "./", writer->path);
+
+    bool ok =
+        check(
+            database,
+            sqlite3_open_v2(path.items, &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL),
+            err) &&
+        check(database, sqlite3_exec(database->handle, create.items, NULL, NULL, NULL), err) &&
+        check(database, sqlite3_prepare_v2(database->handle, insert.items, -1, &database->insert, NULL), err);
+    array_free(&create);
+    array_free(&insert);
+    array_free(&path);
+    return ok;
+}
+
+static void bind_text(sqlite3_stmt *insert, int place, const char *text)
+{
+    /* A name's U+0000 is not UTF-8 as it is held. */
+    if (strstr(text, LAP_NUL_UTF8))
+        sqlite3_bind_text(insert, place, memory_check(lap_printable_copy(text)), -1, free);
+    else
+        sqlite3_bind_text(insert, place, text, -1, SQLITE_STATIC);
+}
+
+static bool insert_row(struct span_writer *writer, const void *row, struct error *err)
+{
+    struct database *database = writer->state;
+    for (int place = 1; place <= (int)span_table.column_count; place++) {
+        struct value value = column_value(&span_table.columns[place - 1], row);
+        if (value.type == VALUE_TEXT)
+            bind_text(database->insert, place, value.text);
+        else if (value.type == VALUE_INTEGER)
+            sqlite3_bind_int64(database->insert, place, value.integer);
+        else
+            sqlite3_bind_null(database->insert, place);
+    }
+    return check(database, sqlite3_step(database->insert), err) &&
+           check(database, sqlite3_reset(database->insert), err);
+}
+
+static bool add(struct span_writer *writer, const struct labelled_trace *labelled, struct error *err)
+{
+    return spans_each_row(writer, labelled, insert_row, err);
+}
+
+static bool end(struct span_writer *writer, struct error *err)
+{
+    struct database *database = writer->state;
+    sqlite3_finalize(database->insert);
+    bool ok = check(database, sqlite3_exec(database->handle, "COMMIT", NULL, NULL, NULL), err);
+    sqlite3_close(database->handle);
+    free(database);
+    return ok;
+}
+
+const struct span_format spans_as_sqlite = {"sqlite", ".sqlite .sqlite3 .db ", true, begin, add, end};

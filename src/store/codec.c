@@ -1,0 +1,237 @@
+#include "store/codec.h"
+
+#include "io/proto.h"
+#include "stats/timing.h"
+
+typedef ARRAY(char) any_array;
+
+static const struct codec_field amount[] = {{CODEC_AMOUNT}}, integer[] = {{CODEC_INTEGER}},
+                                text[] = {{CODEC_TEXT}};
+const struct codec_schema codec_amount = CODEC_SCHEMA(int64_t, amount);
+const struct codec_schema codec_integer = CODEC_SCHEMA(int64_t, integer);
+const struct codec_schema codec_text = CODEC_SCHEMA(const char *, text);
+
+static bool is_sound_timing(const void *value)
+{
+    const struct timing *timing = value;
+    return timing->lumped_ns <= timing->total_ns && timing->self_ns <= timing->total_ns &&
+           timing->min_ns <= timing->max_ns && timing->max_ns <= timing->total_ns &&
+           histogram_count(&timing->durations) == timing->count - timing->lumped_count;
+}
+
+static const struct codec_field timing_fields[] = {
+    CODEC_FIELD(struct timing, count, AMOUNT),     CODEC_FIELD(struct timing, total_ns, AMOUNT),
+    CODEC_FIELD(struct timing, self_ns, AMOUNT),   CODEC_FIELD(struct timing, min_ns, AMOUNT),
+    CODEC_FIELD(struct timing, max_ns, AMOUNT),    CODEC_FIELD(struct timing, lumped_count, AMOUNT),
+    CODEC_FIELD(struct timing, lumped_ns, AMOUNT), CODEC_FIELD(struct timing, durations, HISTOGRAM),
+};
+const struct codec_schema codec_timing =
+    CODEC_SCHEMA(struct timing, timing_fields, .is_sound = is_sound_timing);
+
+/* An ARRAY's members have the same layout whatever its items are, but not the same type. */
+static any_array load_array(const void *field)
+{
+    any_array array;
+    memcpy(&array, field, sizeof array);
+    return array;
+}
+
+static void write_unless_zero(buffer *out, uint32_t number, uint64_t value)
+{
+    if (value)
+        proto_write_integer(out, number, value);
+}
+
+/* Pairs of a bucket's number and its count, in order. */
+static void encode_histogram(const struct histogram *histogram, buffer *out)
+{
+    struct histogram_bucket *buckets = histogram_buckets(histogram);
+    for (uint32_t i = 0; i < histogram->used; i++) {
+        proto_write_varint(out, buckets[i].number);
+        proto_write_varint(out, buckets[i].count);
+    }
+    free(buckets);
+}
+
+static void encode_structs(const struct codec_schema *schema, const char *items, size_t count,
+                           uint32_t number, buffer *out)
+{
+    buffer message = {0};
+    for (size_t i = 0; i < count; i++) {
+        codec_encode(schema, items + i * schema->size, &message);
+        proto_write_message(out, number, &message);
+    }
+    array_free(&message);
+}
+
+static void encode_field(const struct codec_field *field, const void *at, uint32_t number, buffer *out)
+{
+    buffer bytes = {0};
+    switch (field->type) {
+    case CODEC_AMOUNT:
+        write_unless_zero(out, number, *(const uint64_t *)at);
+        break;
+    case CODEC_INTEGER: /* zigzag */
+        write_unless_zero(out, number, *(const uint64_t *)at << 1 ^ -(*(const uint64_t *)at >> 63));
+        break;
+    case CODEC_WIDE:
+        if (*(const __int128 *)at) {
+            proto_write_varint(&bytes, (uint64_t) * (const __int128 *)at);
+            proto_write_varint(&bytes, (uint64_t)(*(const __int128 *)at >> 64));
+        }
+        break;
+    case CODEC_INDEX:
+        write_unless_zero(out, number, *(const uint32_t *)at);
+        break;
+    case CODEC_BOOL:
+        write_unless_zero(out, number, *(const bool *)at);
+        break;
+    case CODEC_TEXT:
+        buffer_append_text(&bytes, *(const char *const *)at ? *(const char *const *)at : "");
+        break;
+    case CODEC_HISTOGRAM:
+        encode_histogram(at, &bytes);
+        break;
+    case CODEC_STRUCT:
+        codec_encode(field->schema, at, &bytes);
+        break;
+    case CODEC_LIST:
+        encode_structs(field->schema, load_array(at).items, load_array(at).count, number, out);
+        break;
+    case CODEC_FIXED:
+        encode_structs(field->schema, at, field->limit, number, out);
+        break;
+    }
+    if (bytes.count)
+        proto_write_message(out, number, &bytes);
+    array_free(&bytes);
+}
+
+void codec_encode(const struct codec_schema *schema, const void *value, buffer *out)
+{
+    for (uint32_t i = 0; i < schema->field_count; i++)
+        encode_field(&schema->fields[i], (const char *)value + schema->fields[i].offset, i + 1, out);
+}
+
+static bool decode_histogram(struct slice bytes, struct histogram *histogram)
+{
+    int64_t previous = -1;
+    for (struct proto proto = proto_of(bytes); proto.at < proto.end;) {
+        uint64_t number = 0, count = 0;
+        if (!proto_read_varint(&proto, &number) || !proto_read_varint(&proto, &count) ||
+            (int64_t)number <= previous ||
+            !histogram_add_bucket(histogram, (struct histogram_bucket){number, count}))
+            return false;
+        previous = (int64_t)number;
+    }
+    return true;
+}
+
+static bool decode_wide(struct slice bytes, __int128 *value)
+{
+    struct proto proto = proto_of(bytes);
+    uint64_t low = 0, high = 0;
+    /* Room is left for sums. */
+    if (!proto_read_varint(&proto, &low) || !proto_read_varint(&proto, &high) || high >> 44)
+        return false;
+    *value = (__int128)high << 64 | low;
+    return true;
+}
+
+static void *append_item(void *at, size_t size)
+{
+    any_array array = load_array(at);
+    if (array.count == array.capacity)
+        array.items = memory_check(array_grow(array.items, &array.capacity, array.count + 1, size));
+    char *item = memset(array.items + array.count++ * size, 0, size);
+    memcpy(at, &array, sizeof array);
+    return item;
+}
+
+static const char *decode_text(struct slice bytes, struct arena *arena)
+{
+    return memchr(bytes.bytes, '\0', bytes.size) ? NULL : arena_copy(arena, bytes.bytes, bytes.size);
+}
+
+/* `repeat` counts the fields of this number that came before. */
+static bool decode_field(const struct codec_field *field, const struct proto_field *wire, size_t repeat,
+                         struct arena *arena, void *at)
+{
+    switch (field->type) {
+    case CODEC_AMOUNT:
+        return (*(int64_t *)at = (int64_t)wire->value) >= 0;
+    case CODEC_INTEGER:
+        *(uint64_t *)at = wire->value >> 1 ^ -(wire->value & 1);
+        return true;
+    case CODEC_WIDE:
+        return decode_wide(wire->bytes, at);
+    case CODEC_INDEX:
+        *(uint32_t *)at =
+            wire->value < (field->limit ? field->limit : UINT32_MAX) ? (uint32_t)wire->value : 0;
+        return *(uint32_t *)at == wire->value;
+    case CODEC_BOOL:
+        *(bool *)at = wire->value != 0;
+        return true;
+    case CODEC_TEXT:
+        return (*(const char **)at = decode_text(wire->bytes, arena)) != NULL;
+    case CODEC_HISTOGRAM:
+        return decode_histogram(wire->bytes, at);
+    case CODEC_STRUCT:
+        return codec_decode(field->schema, wire->bytes, arena, at);
+    case CODEC_LIST:
+        return codec_decode(field->schema, wire->bytes, arena, append_item(at, field->schema->size));
+    case CODEC_FIXED:
+        return repeat < field->limit &&
+               codec_decode(field->schema, wire->bytes, arena, (char *)at + repeat * field->schema->size);
+    }
+    return false;
+}
+
+static void set_empty_texts(const struct codec_schema *schema, char *value)
+{
+    for (const struct codec_field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        if (field->type == CODEC_TEXT)
+            *(const char **)(value + field->offset) = "";
+        size_t count = field->type == CODEC_FIXED ? field->limit : field->type == CODEC_STRUCT;
+        for (size_t i = 0; i < count; i++)
+            set_empty_texts(field->schema, value + field->offset + i * field->schema->size);
+    }
+}
+
+bool codec_decode(const struct codec_schema *schema, struct slice message, struct arena *arena, void *value)
+{
+    set_empty_texts(schema, value);
+    struct proto proto = proto_of(message);
+    uint32_t previous = 0;
+    size_t repeat = 0;
+    for (struct proto_field wire; proto_next(&proto, &wire); previous = wire.number) {
+        if (wire.number < previous || wire.number > schema->field_count)
+            return false;
+        const struct codec_field *field = &schema->fields[wire.number - 1];
+        repeat = wire.number == previous ? repeat + 1 : 0;
+        if ((repeat && field->type < CODEC_LIST) ||
+            !decode_field(field, &wire, repeat, arena, (char *)value + field->offset))
+            return false;
+    }
+    return !proto.is_broken && (!schema->is_sound || schema->is_sound(value));
+}
+
+void codec_free(const struct codec_schema *schema, void *value)
+{
+    for (const struct codec_field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        char *at = (char *)value + field->offset;
+        any_array items = {at, field->type == CODEC_FIXED ? field->limit : field->type == CODEC_STRUCT};
+        if (field->type == CODEC_HISTOGRAM)
+            histogram_free((struct histogram *)at);
+        if (field->type == CODEC_LIST)
+            items = load_array(at);
+        for (size_t i = 0; i < items.count; i++)
+            codec_free(field->schema, items.items + i * field->schema->size);
+        if (field->type == CODEC_LIST) {
+            free(items.items);
+            memset(at, 0, sizeof items);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+/* Structs to and from protobuf's wire format, each described by a table of its fields. A field's number is
+ * its place in the table, from 1, so a table only ever grows at its end. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* Each type fixes the type of the field. */
+enum codec_type {
+    CODEC_AMOUNT,  /* int64_t, from 0 */
+    CODEC_INTEGER, /* int64_t */
+    CODEC_WIDE,    /* __int128, from 0 */
+    CODEC_INDEX,   /* uint32_t or an enum, below `limit` unless that is 0 */
+    CODEC_BOOL,
+    CODEC_TEXT,      /* const char *, never NULL */
+    CODEC_HISTOGRAM, /* struct histogram */
+    CODEC_STRUCT,    /* as `schema` says */
+    CODEC_LIST,      /* an ARRAY of such structs */
+    CODEC_FIXED,     /* `limit` such structs */
+};
+
+struct codec_field {
+    enum codec_type type;
+    uint32_t limit;
+    size_t offset;
+    const struct codec_schema *schema;
+};
+
+struct codec_schema {
+    size_t size;
+    const struct codec_field *fields;
+    size_t field_count;
+    /* May be NULL. Whether a decoded value is consistent. */
+    bool (*is_sound)(const void *value);
+};
+
+#define CODEC_FIELD(struct_type, member, codec_type, ...)                                \
+    {                                                                                    \
+        .type = CODEC_##codec_type, .offset = offsetof(struct_type, member), __VA_ARGS__ \
+    }
+
+#define CODEC_SCHEMA(struct_type, fields_, ...)                                                       \
+    {                                                                                                 \
+        .size = sizeof(struct_type), .fields = fields_, .field_count = COUNT_OF(fields_), __VA_ARGS__ \
+    }
+
+/* For lists of bare values. */
+extern const struct codec_schema codec_amount, codec_integer, codec_text;
+extern const struct codec_schema codec_timing;
+
+void codec_encode(const struct codec_schema *schema, const void *value, buffer *out);
+
+/* Fills a zeroed value, whose text then lives in the arena. Free it whatever the result. */
+bool codec_decode(const struct codec_schema *schema, struct slice message, struct arena *arena, void *value);
+
+/* Frees the lists and histograms of a value. */
+void codec_free(const struct codec_schema *schema, void *value);
