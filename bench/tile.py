@@ -1,6 +1,6 @@
-"""Repeat the events of an XPlane or of an Nsight Systems export, later each time, until the file has a given size.
+"""Repeat the events of an XPlane, a MediaPipe log or an Nsight Systems export, later each time, up to a size.
 
-Usage: tile.py SOURCE OUT MEGABYTES
+Usage: tile.py FORMAT SOURCE OUT MEGABYTES
 """
 
 import gzip
@@ -94,6 +94,39 @@ def tile_xplane(space: bytes, destination: Path, size: float) -> int:
     return copies
 
 
+def tile_mediapipe(log: bytes, destination: Path, size: float) -> int:
+    """The copies are one long run: times and timestamps move on together."""
+    trace, record, times, packets, packet_times = 1, 5, (2, 4, 5), (6, 7), (1, 2, 3)
+    intervals = parts(log, trace)
+    records = [each for interval in intervals for each in parts(interval, record)]
+    period = 1 + max(
+        number_in(each, time) for each in records for time in times if number_in(each, time) < 2**62
+    )
+
+    def shift(message: list[Field], numbers: tuple[int, ...], by: int) -> bytes:
+        return b"".join(
+            varint(number << 3) + varint((value + by) % 2**64)
+            if isinstance(value, int) and number in numbers
+            else nested(number, shift(list(fields(value)), packet_times, by))
+            if isinstance(value, bytes) and number in packets
+            else whole
+            for number, value, whole in message
+        )
+
+    parsed = [
+        (without(each, record), [list(fields(one)) for one in parts(each, record)]) for each in intervals
+    ]
+    copies = 0
+    with destination.open("wb") as out:
+        while out.tell() < size:
+            for head, originals in parsed:
+                body = b"".join(nested(record, shift(each, times, copies * period)) for each in originals)
+                out.write(nested(trace, head + body))
+            out.write(without(log, trace))
+            copies += 1
+    return copies
+
+
 def tile_nsys(export: bytes, destination: Path, size: float) -> int:
     destination.write_bytes(export)
     database = sqlite3.connect(destination, isolation_level=None)
@@ -128,14 +161,18 @@ def tile_nsys(export: bytes, destination: Path, size: float) -> int:
     return copies
 
 
-def tile(source: Path, destination: Path, megabytes: float) -> int:
+TILERS = {"xplane": tile_xplane, "mediapipe": tile_mediapipe, "nsys": tile_nsys}
+
+
+def tile(format: str, source: Path, destination: Path, megabytes: float) -> int:
     """Returns the number of copies."""
     content = source.read_bytes()
     content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-    return (tile_nsys if content.startswith(b"SQLite") else tile_xplane)(
-        content, destination, megabytes * 1e6
-    )
+    if len(content) < megabytes * 1e6:
+        return TILERS[format](content, destination, megabytes * 1e6)
+    destination.write_bytes(content)
+    return 1
 
 
 if __name__ == "__main__":
-    print(tile(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3])), "copies")
+    print(tile(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), float(sys.argv[4])), "copies")

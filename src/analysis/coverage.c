@@ -1,59 +1,54 @@
 #include "analysis/coverage.h"
 
-/* Time without a break in which some span of one track is open. */
-struct stretch {
-    uint64_t group; /* layer and process */
-    int64_t start_ns;
-    int64_t end_ns;
+#include "analysis/intervals.h"
+
+struct grouped_track {
+    uint64_t group; /* process and layer */
+    const struct track *track;
 };
 
-typedef ARRAY(struct stretch) stretch_list;
-
-static void add_stretches(const struct trace *trace, const struct track *track, stretch_list *stretches)
+static int by_group(const void *left, const void *right)
 {
-    uint64_t group = (uint64_t)track_process(trace, track) * LAYER_COUNT + track->layer;
-    struct stretch *last = NULL;
-    array_for_each (span, &track->spans) {
-        if (!span_is_placed(track, span))
-            continue;
-        if (last && span->start_ns <= last->end_ns) {
-            last->end_ns = MAX(last->end_ns, span_end_ns(span));
-        } else {
-            array_push(stretches, (struct stretch){group, span->start_ns, span_end_ns(span)});
-            last = array_last(stretches);
-        }
-    }
+    const struct grouped_track *a = left, *b = right;
+    return COMPARE(a->group, b->group);
 }
 
-static int by_group_and_start(const void *left, const void *right)
+static void add_track(struct intervals *covered, const struct track *track)
 {
-    const struct stretch *a = left, *b = right;
-    return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->start_ns, b->start_ns);
+    array_for_each (span, &track->spans) {
+        if (span_is_placed(track, span))
+            intervals_add(covered, span->start_ns, span_end_ns(span));
+    }
 }
 
 bool coverage_measure(const struct trace *trace, struct summary *summary, struct recording *recording,
                       struct error *err)
 {
-    stretch_list stretches = {0};
+    ARRAY(struct grouped_track) tracks = {0};
     array_for_each (track, &trace->tracks)
-        add_stretches(trace, track, &stretches);
-    array_sort(&stretches, by_group_and_start);
+        array_push(&tracks, (struct grouped_track){
+                                (uint64_t)track_process(trace, track) * LAYER_COUNT + track->layer, track});
+    array_sort(&tracks, by_group);
 
     bool ok = true;
-    int64_t first_ns = INT64_MAX, last_ns = INT64_MIN, reached_ns = 0;
-    for (size_t i = 0; ok && i < stretches.count; i++) {
-        const struct stretch *stretch = &stretches.items[i];
-        if (i == 0 || stretch->group != stretch[-1].group)
-            reached_ns = stretch->start_ns;
-        int64_t gap_ns = MAX(stretch->start_ns - reached_ns, 0);
-        ok = summary_reserve_time(summary, gap_ns, err);
-        recording->unaccounted_ns[stretch->group % LAYER_COUNT] += ok ? gap_ns : 0;
-        reached_ns = MAX(reached_ns, stretch->end_ns);
-        first_ns = MIN(first_ns, stretch->start_ns);
-        last_ns = MAX(last_ns, stretch->end_ns);
+    struct interval all = {INT64_MAX, INT64_MIN};
+    for (size_t first = 0, end = 0; ok && first < tracks.count; first = end) {
+        struct intervals covered = {0};
+        for (; end < tracks.count && tracks.items[end].group == tracks.items[first].group; end++)
+            add_track(&covered, tracks.items[end].track);
+        int64_t covered_ns = intervals_unite(&covered);
+        if (covered.list.count) {
+            struct interval extent = {covered.list.items[0].start_ns, array_last(&covered.list)->end_ns};
+            int64_t gaps_ns = extent.end_ns - extent.start_ns - covered_ns;
+            ok = summary_reserve_time(summary, gaps_ns, err);
+            recording->unaccounted_ns[tracks.items[first].track->layer] += ok ? gaps_ns : 0;
+            all = (struct interval){MIN(all.start_ns, extent.start_ns), MAX(all.end_ns, extent.end_ns)};
+        }
+        intervals_free(&covered);
     }
-    recording->start_ns = stretches.count ? first_ns : NO_VALUE;
-    recording->span_ns = stretches.count ? last_ns - first_ns : NO_VALUE;
-    array_free(&stretches);
+    bool has_spans = all.start_ns <= all.end_ns;
+    recording->start_ns = has_spans ? all.start_ns : NO_VALUE;
+    recording->span_ns = has_spans ? all.end_ns - all.start_ns : NO_VALUE;
+    array_free(&tracks);
     return ok;
 }

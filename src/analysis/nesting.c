@@ -1,59 +1,16 @@
 #include "analysis/nesting.h"
 
-enum { INSERTION_RUN = 16 };
+#include "base/sort.h"
 
-typedef ARRAY(struct span) span_list;
-
-static inline bool precedes(const struct span *a, const struct span *b)
+static inline bool precedes(const void *left, const void *right)
 {
+    const struct span *a = left, *b = right;
     return a->start_ns < b->start_ns || (a->start_ns == b->start_ns && a->dur_ns > b->dur_ns);
-}
-
-static void insertion_sort(struct span *spans, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        struct span moved = spans[i];
-        size_t place = i;
-        for (; place > 0 && precedes(&moved, &spans[place - 1]); place--)
-            spans[place] = spans[place - 1];
-        if (place != i)
-            spans[place] = moved;
-    }
-}
-
-/* Only the part of the left half that overlaps the right is moved. */
-static void merge(struct span *spans, size_t middle, size_t count, span_list *scratch)
-{
-    size_t out = middle;
-    while (out > 0 && precedes(&spans[middle], &spans[out - 1]))
-        out--;
-    size_t left_count = middle - out;
-    if (left_count == 0)
-        return;
-    array_reserve(scratch, left_count);
-    memcpy(scratch->items, spans + out, left_count * sizeof *spans);
-    for (size_t left = 0, right = middle; left < left_count; out++) {
-        bool takes_right = right < count && precedes(&spans[right], &scratch->items[left]);
-        spans[out] = takes_right ? spans[right++] : scratch->items[left++];
-    }
-}
-
-static void merge_sort(struct span *spans, size_t count, span_list *scratch)
-{
-    if (count <= INSERTION_RUN) {
-        insertion_sort(spans, count);
-        return;
-    }
-    merge_sort(spans, count / 2, scratch);
-    merge_sort(spans + count / 2, count - count / 2, scratch);
-    merge(spans, count / 2, count, scratch);
 }
 
 void nesting_sort(struct span *spans, size_t count)
 {
-    span_list scratch = {0};
-    merge_sort(spans, count, &scratch);
-    array_free(&scratch);
+    sort_stably(spans, count, sizeof *spans, precedes);
 }
 
 void nesting_sweep(struct span *spans, size_t count, nesting_visitor *visit, void *context)

@@ -115,7 +115,7 @@ uint32_t steps_find(struct step_index *index, const struct trace *trace, const s
 
 static void find_launches(const struct trace *trace, struct step_index *index)
 {
-    array_extend(&index->launches, pool_count(&trace->links));
+    array_extend(&index->launches, id_map_count(&trace->links));
     array_for_each (track, &trace->tracks) {
         if (track->layer != LAYER_HOST)
             continue;
@@ -155,7 +155,7 @@ void steps_index(struct trace *trace, struct step_index *index)
     size_t stride = (index->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
     for (size_t i = 0; i < index->steps.count; i += stride)
         index->steps.items[i].is_sampled = true;
-    if (pool_count(&trace->links) > 0)
+    if (id_map_count(&trace->links) > 0)
         find_launches(trace, index);
     if (index->steps.count > 0)
         measure_device_times(trace, index);

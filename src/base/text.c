@@ -51,10 +51,11 @@ void buffer_printf(buffer *text, const char *format, ...)
 
 struct slice slice_as_name(struct slice bytes, buffer *scratch)
 {
-    size_t plain = 0;
-    while (plain < bytes.size && (signed char)bytes.bytes[plain] > 0)
-        plain++;
-    if (plain == bytes.size)
+    /* The top bit is set by a byte that is NUL or not ASCII. */
+    unsigned char bits = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        bits |= (unsigned char)(bytes.bytes[i] | (bytes.bytes[i] - 1));
+    if (bits < 0x80)
         return bytes.size ? bytes : slice_of("");
 
     buffer copy = {0};

@@ -28,7 +28,7 @@ void trace_free(struct trace *trace)
     array_free(&trace->last_op_by_name);
     array_free(&trace->formula_by_name);
     pool_free(&trace->strings);
-    pool_free(&trace->links);
+    id_map_free(&trace->links);
     pool_free(&trace->op_keys);
     pool_free(&trace->thread_keys);
 }
@@ -96,7 +96,7 @@ uint32_t trace_track(struct trace *trace, uint32_t thread, enum layer layer)
 
 uint32_t trace_link(struct trace *trace, int64_t correlation)
 {
-    return pool_intern(&trace->links, &correlation, sizeof correlation);
+    return id_map_add(&trace->links, correlation);
 }
 
 bool trace_wants_shapes(struct trace *trace, uint32_t name)

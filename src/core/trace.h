@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/pool.h"
+#include "base/id_map.h"
 #include "base/text.h"
 #include "core/damage.h"
 #include "core/graph.h"
@@ -97,7 +97,7 @@ struct trace {
     ARRAY(struct detail) details;
     ARRAY(struct lump) lumps;
     struct graph graph;
-    struct pool links;
+    struct id_map links;
 
     struct pool op_keys;
     struct pool detail_keys;

@@ -1,6 +1,7 @@
 #include "io/image.h"
 
 #include "base/input_limits.h"
+#include "io/proto.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -8,11 +9,12 @@
 
 enum { LEAST_RELEASED_BYTES = MIB };
 
-static bool map(struct image *image, size_t size, int fd, struct error *err)
+static bool map(struct image *image, size_t size, struct error *err)
 {
+    size += PROTO_PADDING;
     void *bytes = image->bytes ? mremap(image->bytes, image->mapped_size, size, MREMAP_MAYMOVE)
                                : mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                      MAP_PRIVATE | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+                                      MAP_PRIVATE | MAP_NORESERVE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return error_set(err, "cannot hold the file in memory: %s", strerror(errno));
     image->bytes = bytes;
@@ -20,13 +22,21 @@ static bool map(struct image *image, size_t size, int fd, struct error *err)
     return true;
 }
 
+/* The file lies over anonymous memory, which pads it. */
+static bool map_file(struct image *image, const struct stream *stream, struct error *err)
+{
+    image->size = (size_t)stream->file_bytes;
+    return map(image, image->size, err) &&
+           (mmap(image->bytes, image->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED,
+                 stream->plain_fd, 0) != MAP_FAILED ||
+            error_set(err, "cannot map the file: %s; pipe it in", strerror(errno)));
+}
+
 bool image_load(struct image *image, struct stream *stream, struct error *err)
 {
     *image = (struct image){0};
-    if (stream->plain_fd >= 0) {
-        image->size = (size_t)stream->file_bytes;
-        return map(image, image->size, stream->plain_fd, err);
-    }
+    if (stream->plain_fd >= 0)
+        return map_file(image, stream, err);
     for (;;) {
         struct slice window = stream_window(stream);
         size_t size = image->size + window.size;
@@ -35,7 +45,7 @@ bool image_load(struct image *image, struct stream *stream, struct error *err)
                 err,
                 "larger than the limit of %d GiB for a binary format in gzip or a pipe; give the plain file",
                 (int)(LIMIT_IMAGE_BYTES >> 30));
-        if (size >= image->mapped_size && !map(image, size + size / 2 + 1, -1, err))
+        if (size + PROTO_PADDING > image->mapped_size && !map(image, size + size / 2, err))
             return false;
         memcpy(image->bytes + image->size, window.bytes, window.size);
         image->size = size;

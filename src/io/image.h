@@ -1,5 +1,6 @@
 /* All the bytes of an input at once, for binary formats whose parts refer to each other. A plain file is
- * mapped, and anything else is read into memory. The bytes may be changed; the file never is. */
+ * mapped, and anything else is read into memory. The bytes may be changed; the file never is. PROTO_PADDING
+ * more may be read. */
 #pragma once
 
 #include "io/stream.h"

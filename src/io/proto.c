@@ -1,5 +1,10 @@
 #include "io/proto.h"
 
+bool proto_next_slowly(struct proto *proto, struct proto_field *field)
+{
+    return proto_next(proto, field);
+}
+
 bool proto_is_whole(struct slice message)
 {
     struct proto proto = proto_of(message);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <endian.h>
 #include <stdint.h>
 
 enum proto_wire { PROTO_VARINT = 0, PROTO_FIXED64 = 1, PROTO_BYTES = 2, PROTO_FIXED32 = 5 };
@@ -75,6 +76,47 @@ static inline bool proto_next(struct proto *proto, struct proto_field *field)
     }
     proto->is_broken = !ok;
     proto->at = ok ? proto->at : start;
+    return ok;
+}
+
+enum { PROTO_PADDING = 16 };
+
+bool proto_next_slowly(struct proto *proto, struct proto_field *field);
+
+/* proto_next for hot loops, where PROTO_PADDING bytes after the message may be read. It decodes a varint of
+ * two to eight bytes without a branch on its length, which no processor can predict. */
+static inline __attribute__((always_inline)) bool proto_next_padded(struct proto *proto,
+                                                                    struct proto_field *field)
+{
+    if (proto->at == proto->end)
+        return false;
+    uint64_t bytes = 0;
+    memcpy(&bytes, proto->at + 1, sizeof bytes);
+    bytes = le64toh(bytes);
+    unsigned tag = (unsigned char)*proto->at;
+    uint64_t last_bits = ~bytes & UINT64_C(0x8080808080808080);
+    if ((tag & 0x85) == 0 && tag >= 8 && last_bits) {
+        const char *next = proto->at + 2;
+        uint64_t value = bytes & 0x7f;
+        if (bytes & 0x80) {
+            next += __builtin_ctzll(last_bits) / 8;
+            value = bytes & (last_bits ^ (last_bits - 1));
+            value = (value & UINT64_C(0x007f007f007f007f)) | (value & UINT64_C(0x7f007f007f007f00)) >> 1;
+            value = (value & UINT64_C(0x00003fff00003fff)) | (value & UINT64_C(0x3fff00003fff0000)) >> 2;
+            value = (value & UINT64_C(0x000000000fffffff)) | (value & UINT64_C(0x0fffffff00000000)) >> 4;
+        }
+        uint64_t size = tag & PROTO_BYTES ? value : 0;
+        if (proto->end - next >= (int64_t)size) {
+            *field = (struct proto_field){tag >> 3, (enum proto_wire)(tag & 7), value - size, {next, size}};
+            proto->at = next + size;
+            return true;
+        }
+    }
+    struct proto copy = *proto;
+    struct proto_field found;
+    bool ok = proto_next_slowly(&copy, &found);
+    *proto = copy;
+    *field = found;
     return ok;
 }
 

@@ -26,10 +26,12 @@ static bool fail(const struct sink *sink, int failure, struct error *err)
 bool sink_open(struct sink *sink, const char *path, bool compresses, struct error *err)
 {
     *sink = (struct sink){.path = path, .file.fd = STDOUT_FILENO};
+    interrupt_removes(sink->file.temporary);
     int failure = path ? lap_file_begin(&sink->file, path) : 0;
-    if (failure)
+    if (failure) {
+        interrupt_removes(NULL);
         return fail(sink, failure, err);
-    interrupt_removes(sink_temporary_path(sink));
+    }
     sink->gzip = memory_check(gzdopen(fcntl(sink->file.fd, F_DUPFD_CLOEXEC, 0), compresses ? "wb3" : "wbT"));
     sink->out = memory_check(fopencookie(sink, "w", (cookie_io_functions_t){.write = write_bytes}));
     __fsetlocking(sink->out, FSETLOCKING_BYCALLER);

@@ -18,8 +18,10 @@ static bool is_new(struct inputs *inputs, struct file_identity identity)
 
 static int is_visible(const struct dirent *entry)
 {
-    /* NVBench keeps sample files in such folders, and its JSON leads to them. */
-    return entry->d_name[0] != '.' && !slice_ends_with(slice_of(entry->d_name), ".json-bin") &&
+    /* NVBench keeps sample files in such folders, and its JSON leads to them. MediaPipe tests its folder with
+     * a file. */
+    return entry->d_name[0] != '.' && !slice_ends_with(slice_of(entry->d_name), "trace_writing_check") &&
+           !slice_ends_with(slice_of(entry->d_name), ".json-bin") &&
            !slice_ends_with(slice_of(entry->d_name), ".json-freqs-bin");
 }
 

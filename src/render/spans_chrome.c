@@ -304,7 +304,7 @@ static bool add(struct span_writer *writer, const struct labelled_trace *labelle
                                                 : labelled->file)
                          : "";
     chrome->pids = memory_new(2 * (size_t)pool_count(&trace->strings), sizeof *chrome->pids);
-    chrome->link_sides = memory_new(pool_count(&trace->links), sizeof *chrome->link_sides);
+    chrome->link_sides = memory_new(id_map_count(&trace->links), sizeof *chrome->link_sides);
     survey(chrome);
     note_steps(chrome);
     array_for_each (track, &trace->tracks) {
@@ -314,7 +314,7 @@ static bool add(struct span_writer *writer, const struct labelled_trace *labelle
     array_for_each (lump, &trace->lumps)
         write_lump(chrome, lump);
 
-    chrome->link_count += pool_count(&trace->links);
+    chrome->link_count += id_map_count(&trace->links);
     pool_free(&chrome->steps);
     array_free(&chrome->step_numbers);
     free(chrome->link_sides);

@@ -1,4 +1,4 @@
-"""Fresh traces from real PyTorch, ONNX Runtime and JAX."""
+"""Fresh traces from real PyTorch, ONNX Runtime, JAX and MediaPipe."""
 
 import json
 import subprocess
@@ -46,3 +46,23 @@ def test_jax_log_folder(laptime, cache):
     tables = laptime.report("logs")
     assert [row["step"] for row in tables["steps"]] == [10, 11, 12, 13]
     assert len(tables["inputs"]) == 1
+    assert (tables["inputs"][0]["format"], tables["warnings"]) == ("xplane", [])
+
+    (twin,) = laptime.folder.glob("logs/**/*.trace.json.gz")
+    assert [row["duration_ns"] for row in tables["steps"]] == pytest.approx(
+        [row["duration_ns"] for row in laptime.report(twin)["steps"]], abs=1
+    )
+    products = [row for row in tables["ops"] if row["category"] == "jit__lambda" and row["count"] == 4]
+    assert products
+
+
+def test_mediapipe_log_folder(laptime, cache):
+    record(laptime, cache / "mediapipe", HERE / "record/mediapipe_graph.py", laptime.folder, "30")
+    tables = laptime.report(".")
+    assert {row["calculator"]: row["completed"] for row in tables["calculators"]} == {
+        "first": 30,
+        "scale": 30,
+    }
+    assert [row["calculator"] for row in tables["chain"]] == ["first", "scale"]
+    assert tables["nodes"][0]["calculator"] == "scale"
+    assert tables["warnings"] == []

@@ -2,6 +2,7 @@
  * fall in one interval. So a record can be a whole call, one half of a call, or halves of two. */
 #include "read/trace/mediapipe_calls.h"
 
+#include "base/sort.h"
 #include "io/proto.h"
 
 enum { TRACE_RECORD = 5 };
@@ -26,7 +27,7 @@ static inline bool add_packet(struct calls *calls, packet_list *packets, struct 
     struct proto proto = proto_of(message);
     struct proto_field field;
     int64_t timestamp = 0, stream = 0;
-    while (proto_next(&proto, &field)) {
+    while (proto_next_padded(&proto, &field)) {
         timestamp = field.number == PACKET_TIMESTAMP ? (int64_t)field.value : timestamp;
         stream = field.number == PACKET_STREAM ? (int32_t)field.value : stream;
     }
@@ -71,7 +72,7 @@ static inline bool add_record(struct calls *calls, struct slice message)
     int64_t node = 0, thread = 0;
     uint64_t type = 0;
     bool ok = true;
-    while (ok && proto_next(&proto, &field)) {
+    while (ok && proto_next_padded(&proto, &field)) {
         if (field.number == RECORD_TYPE) {
             type = field.value;
             /* Most records are of scheduling and queues. */
@@ -111,7 +112,7 @@ const char *calls_add_records(struct calls *calls, struct slice graph_trace, siz
     struct proto proto = proto_of(graph_trace);
     struct proto_field field;
     const char *first_broken = NULL;
-    while (proto_next(&proto, &field)) {
+    while (proto_next_padded(&proto, &field)) {
         if (field.number == TRACE_RECORD && !add_record(calls, field.bytes)) {
             first_broken = first_broken ? first_broken : field.bytes.bytes;
             ++*broken_count;
@@ -131,13 +132,13 @@ static int by_key(const struct call *a, const struct call *b)
 }
 
 /* At one time a start comes before a finish. */
-static int by_key_and_time(const void *left, const void *right)
+static inline bool precedes(const void *left, const void *right)
 {
     const struct call *a = *(struct call *const *)left, *b = *(struct call *const *)right;
     int order = by_key(a, b);
     if (order == 0)
         order = COMPARE(call_begin_us(a), call_begin_us(b));
-    return order ? order : COMPARE(b->start_us, a->start_us);
+    return order ? order < 0 : a->start_us > b->start_us;
 }
 
 void calls_join(struct calls *calls)
@@ -147,7 +148,7 @@ void calls_join(struct calls *calls)
         if ((call->start_us == NO_VALUE) != (call->finish_us == NO_VALUE))
             array_push(&halves, call);
     }
-    array_sort(&halves, by_key_and_time);
+    sort_stably((void *)halves.items, halves.count, sizeof *halves.items, precedes);
 
     struct call previous = {NO_VALUE, NO_VALUE}, *open = NULL;
     array_for_each (item, &halves) {

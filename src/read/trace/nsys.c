@@ -27,13 +27,13 @@ static uint32_t link_of(struct trace *trace, int64_t global_id, int64_t correlat
 
 struct work_table {
     uint32_t category;
-    struct op (*op_of)(struct nsys *nsys, sqlite3_stmt *row);
+    struct op (*op_of)(struct nsys *nsys, sqlite3_value **row);
     int64_t recent_device, recent_stream;
     uint32_t recent_track;
     int64_t row_count;
 };
 
-static bool add_work(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool add_work(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     struct work_table *table = context;
     struct trace *trace = nsys->trace;
@@ -55,13 +55,13 @@ static bool add_work(struct nsys *nsys, sqlite3_stmt *row, void *context)
                          link_of(trace, nsys_number(row, PROCESS), nsys_number(row, CORRELATION)));
 }
 
-static struct op kernel_op(struct nsys *nsys, sqlite3_stmt *row)
+static struct op kernel_op(struct nsys *nsys, sqlite3_value **row)
 {
     uint32_t name = nsys_string(nsys, row, OWN_COLUMN);
     return (struct op){name ? name : nsys_string(nsys, row, OWN_COLUMN + 1)};
 }
 
-static struct op copy_op(struct nsys *nsys, sqlite3_stmt *row)
+static struct op copy_op(struct nsys *nsys, sqlite3_value **row)
 {
     static const char *const labels[] = {
         "Unknown",
@@ -90,13 +90,13 @@ static struct op copy_op(struct nsys *nsys, sqlite3_stmt *row)
                        .detail = trace_detail(nsys->trace, (struct detail){.bytes = MAX(bytes, 0)})};
 }
 
-static struct op fill_op(struct nsys *nsys, sqlite3_stmt *row)
+static struct op fill_op(struct nsys *nsys, sqlite3_value **row)
 {
     (void)row;
     return (struct op){trace_intern_text(nsys->trace, "[CUDA memset]")};
 }
 
-static struct op graph_op(struct nsys *nsys, sqlite3_stmt *row)
+static struct op graph_op(struct nsys *nsys, sqlite3_value **row)
 {
     (void)row;
     return (struct op){trace_intern_text(nsys->trace, "[CUDA graph]")};
@@ -144,7 +144,7 @@ struct call_table {
     ARRAY(uint32_t) ops; /* by name, plus 1 */
 };
 
-static bool add_call(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool add_call(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     struct call_table *table = context;
     struct trace *trace = nsys->trace;
@@ -174,7 +174,7 @@ static bool add_calls(struct nsys *nsys, const char *table, enum role role)
     return ok;
 }
 
-static bool name_thread(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool name_thread(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     (void)context;
     uint32_t thread = nsys_thread(nsys, nsys_number(row, 0));
@@ -183,7 +183,7 @@ static bool name_thread(struct nsys *nsys, sqlite3_stmt *row, void *context)
 }
 
 /* The table holds every GPU of the machine, so it names the one in use only if they are alike. */
-static bool name_device(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool name_device(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     bool *is_first = context;
     uint32_t name = trace_intern_raw(nsys->trace, nsys_text(row, 0)),

@@ -34,7 +34,7 @@ struct ranges {
     buffer scratch;
 };
 
-static uint32_t *domain_slot(struct ranges *ranges, sqlite3_stmt *row)
+static uint32_t *domain_slot(struct ranges *ranges, sqlite3_value **row)
 {
     int64_t domain = nsys_number(row, DOMAIN) & UINT32_MAX;
     uint32_t index =
@@ -43,14 +43,14 @@ static uint32_t *domain_slot(struct ranges *ranges, sqlite3_stmt *row)
     return &ranges->domains.items[index];
 }
 
-static struct slice text_of(struct nsys *nsys, struct ranges *ranges, sqlite3_stmt *row)
+static struct slice text_of(struct nsys *nsys, struct ranges *ranges, sqlite3_value **row)
 {
     uint32_t registered = nsys_string(nsys, row, TEXT_ID);
     return registered ? slice_of(trace_text(nsys->trace, registered))
                       : slice_as_name(nsys_text(row, TEXT), &ranges->scratch);
 }
 
-static bool note_names(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool note_names(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     struct ranges *ranges = context;
     uint32_t name = trace_intern(nsys->trace, text_of(nsys, ranges, row));
@@ -104,7 +104,7 @@ static bool looks_like_operator(struct slice name)
              (slice_contains(name, ":") && !slice_contains(name, "::")));
 }
 
-static uint32_t op_of(struct nsys *nsys, struct ranges *ranges, sqlite3_stmt *row, int64_t *step)
+static uint32_t op_of(struct nsys *nsys, struct ranges *ranges, sqlite3_value **row, int64_t *step)
 {
     struct trace *trace = nsys->trace;
     uint32_t domain = *domain_slot(ranges, row);
@@ -136,7 +136,7 @@ static bool add_range(struct nsys *nsys, struct range range)
     return true;
 }
 
-static bool read_range(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool read_range(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     struct ranges *ranges = context;
     int64_t type = nsys_number(row, TYPE);
@@ -177,7 +177,7 @@ static bool close_doubtful(struct nsys *nsys, struct ranges *ranges)
     return true;
 }
 
-static bool read_session(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool read_session(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     (void)nsys;
     struct ranges *ranges = context;

@@ -41,7 +41,8 @@ static bool find_columns(struct nsys *nsys, const char *table, struct pool *colu
     status = status == SQLITE_OK ? sqlite3_bind_text(row, 1, table, (int)strcspn(table, " "), SQLITE_STATIC)
                                  : status;
     while ((status == SQLITE_OK || status == SQLITE_ROW) && (status = sqlite3_step(row)) == SQLITE_ROW)
-        pool_intern(columns, nsys_text(row, 0).bytes, nsys_text(row, 0).size);
+        pool_intern_text(columns,
+                         sqlite3_column_bytes(row, 0) ? (const char *)sqlite3_column_text(row, 0) : "");
     bool ok = status == SQLITE_DONE || fail(nsys);
     sqlite3_finalize(row);
     return ok;
@@ -57,7 +58,7 @@ static bool write_query(struct nsys *nsys, const char *table, const char *column
     for (size_t i = 0; ok && pool_count(&present) > 0 && i < wanted.count; i++) {
         bool is_optional = wanted.items[i][0] == '?';
         const char *name = wanted.items[i] + is_optional;
-        buffer_append_text(query, i ? ", " : "SELECT ");
+        buffer_append_text(query, i ? ", " : "SELECT count(visit(");
         if (pool_find_text(&present, name) != POOL_ABSENT)
             buffer_printf(query, "[%s]", name);
         else if (is_optional)
@@ -66,40 +67,46 @@ static bool write_query(struct nsys *nsys, const char *table, const char *column
             ok = error_set(nsys->err, "table %s has no column %s", table, name);
     }
     if (query->count)
-        buffer_printf(query, " FROM %s", table);
+        buffer_printf(query, ")) FROM %s", table);
     array_free(&wanted);
     arena_free(&arena);
     pool_free(&present);
     return ok;
 }
 
+/* Rows reach a function inside the query sooner than a loop can step through them. */
+static void visit_row(sqlite3_context *call, int count, sqlite3_value **row)
+{
+    (void)count;
+    struct nsys *nsys = sqlite3_user_data(call);
+    nsys->has_failed = !nsys->visit(nsys, row, nsys->context);
+    if (nsys->has_failed)
+        sqlite3_result_error(call, "", 0);
+}
+
 bool nsys_each_row(struct nsys *nsys, const char *table, const char *columns, nsys_visitor *visit,
                    void *context)
 {
     buffer query = {0};
-    sqlite3_stmt *row = NULL;
-    bool ok = write_query(nsys, table, columns, &query);
-    if (ok && query.count) {
-        int status = sqlite3_prepare_v2(nsys->database, query.items, -1, &row, NULL);
-        while (ok && row && (status = sqlite3_step(row)) == SQLITE_ROW)
-            ok = visit(nsys, row, context);
-        ok = ok && (status == SQLITE_DONE || fail(nsys));
-    }
-    sqlite3_finalize(row);
+    nsys->visit = visit;
+    nsys->context = context;
+    bool ok = write_query(nsys, table, columns, &query) &&
+              (sqlite3_exec(nsys->database, buffer_text(&query), NULL, NULL, NULL) == SQLITE_OK ||
+               (!nsys->has_failed && fail(nsys)));
     array_free(&query);
     return ok;
 }
 
-int64_t nsys_number(sqlite3_stmt *row, int column)
+int64_t nsys_number(sqlite3_value **row, int column)
 {
-    sqlite3_value *value = sqlite3_column_value(row, column);
-    return sqlite3_value_type(value) == SQLITE_NULL ? NO_VALUE : sqlite3_value_int64(value);
+    int64_t number = sqlite3_value_int64(row[column]);
+    return number == 0 && sqlite3_value_type(row[column]) == SQLITE_NULL ? NO_VALUE : number;
 }
 
-struct slice nsys_text(sqlite3_stmt *row, int column)
+struct slice nsys_text(sqlite3_value **row, int column)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return text ? (struct slice){text, (size_t)sqlite3_column_bytes(row, column)} : slice_of("");
+    const char *text = sqlite3_value_blob(row[column]);
+    return text ? (struct slice){text, (size_t)sqlite3_value_bytes(row[column])} : slice_of("");
 }
 
 static uint32_t *string_slot(struct nsys *nsys, int64_t id)
@@ -109,13 +116,13 @@ static uint32_t *string_slot(struct nsys *nsys, int64_t id)
     return &nsys->strings.items[index];
 }
 
-uint32_t nsys_string(struct nsys *nsys, sqlite3_stmt *row, int column)
+uint32_t nsys_string(struct nsys *nsys, sqlite3_value **row, int column)
 {
     int64_t id = nsys_number(row, column);
     return id == NO_VALUE ? 0 : *string_slot(nsys, id);
 }
 
-static bool add_string(struct nsys *nsys, sqlite3_stmt *row, void *context)
+static bool add_string(struct nsys *nsys, sqlite3_value **row, void *context)
 {
     (void)context;
     *string_slot(nsys, nsys_number(row, 0)) = trace_intern_raw(nsys->trace, nsys_text(row, 1));
@@ -133,7 +140,10 @@ bool nsys_open(struct nsys *nsys, struct image *image, struct trace *trace, stru
     if (sqlite3_open_v2(":memory:", &nsys->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
             SQLITE_OK ||
         sqlite3_deserialize(nsys->database, "main", (unsigned char *)image->bytes, size, size,
-                            SQLITE_DESERIALIZE_READONLY) != SQLITE_OK)
+                            SQLITE_DESERIALIZE_READONLY) != SQLITE_OK ||
+        sqlite3_create_function(nsys->database, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, nsys, visit_row,
+                                NULL, NULL) != SQLITE_OK ||
+        sqlite3_exec(nsys->database, "PRAGMA mmap_size = 2147418112", NULL, NULL, NULL) != SQLITE_OK)
         return fail(nsys);
 
     struct pool columns = {0};

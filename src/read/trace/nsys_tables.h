@@ -7,6 +7,9 @@
 
 #include <sqlite3.h>
 
+struct nsys;
+typedef bool nsys_visitor(struct nsys *nsys, sqlite3_value **row, void *context);
+
 struct nsys {
     sqlite3 *database;
     struct trace *trace;
@@ -16,6 +19,10 @@ struct nsys {
     struct id_map thread_ids;
     ARRAY(uint32_t) threads;
     int64_t last_ns; /* the latest end so far */
+    /* Of the query that is running. */
+    nsys_visitor *visit;
+    void *context;
+    bool has_failed;
 };
 
 /* SQLite sees only the image, so it takes no lock and writes nothing. Close the export whatever the result.
@@ -24,16 +31,15 @@ bool nsys_open(struct nsys *nsys, struct image *image, struct trace *trace, stru
 
 /* Calls `visit` for each row. `columns` are separated by commas, and one that starts with ? is NULL where the
  * table lacks it. A missing table has no rows. A WHERE clause may follow its name. */
-typedef bool nsys_visitor(struct nsys *nsys, sqlite3_stmt *row, void *context);
 bool nsys_each_row(struct nsys *nsys, const char *table, const char *columns, nsys_visitor *visit,
                    void *context);
 
 /* NO_VALUE for NULL. */
-int64_t nsys_number(sqlite3_stmt *row, int column);
-struct slice nsys_text(sqlite3_stmt *row, int column);
+int64_t nsys_number(sqlite3_value **row, int column);
+struct slice nsys_text(sqlite3_value **row, int column);
 
 /* The id in the trace of the string that a column refers to; 0 if there is none. */
-uint32_t nsys_string(struct nsys *nsys, sqlite3_stmt *row, int column);
+uint32_t nsys_string(struct nsys *nsys, sqlite3_value **row, int column);
 
 /* A globalTid is a thread's id, above that its process's, and above that the machine's. */
 enum { NSYS_ID_BITS = 24 };

@@ -88,6 +88,13 @@ static struct op host_op(struct reader *reader, const struct xplane_event_type *
     return op;
 }
 
+static inline bool are_alike(const struct xplane_traits *a, const struct xplane_traits *b)
+{
+    return a->flops == b->flops && a->bytes == b->bytes && a->category == b->category &&
+           a->module == b->module && a->hlo_op == b->hlo_op && a->framework_op == b->framework_op &&
+           a->role == b->role && a->is_step == b->is_step;
+}
+
 static inline uint32_t op_of(struct reader *reader, struct xplane_event_type *type,
                              struct xplane_stats *stats)
 {
@@ -95,8 +102,7 @@ static inline uint32_t op_of(struct reader *reader, struct xplane_event_type *ty
     if (reader->layer == LAYER_HOST)
         traits->role = stats->correlation == NO_VALUE ? ROLE_PLAIN : ROLE_LAUNCH;
     traits->is_step |= reader->marks_steps;
-    if (type->op == 0 || type->op_layer != reader->layer ||
-        memcmp(traits, &type->op_traits, sizeof *traits) != 0) {
+    if (type->op == 0 || type->op_layer != reader->layer || !are_alike(traits, &type->op_traits)) {
         type->op = 1 + trace_op(reader->trace,
                                 (reader->layer == LAYER_HOST ? host_op : device_op)(reader, type, traits));
         type->op_layer = reader->layer;
@@ -117,16 +123,25 @@ static void add_step(struct reader *reader, const struct xplane_event_type *type
                                                           span->dur_ns, reader->marks_steps});
 }
 
+static inline int64_t metadata_id(struct slice event)
+{
+    struct proto proto = proto_of(event);
+    for (struct proto_field field; proto_next_padded(&proto, &field);) {
+        if (field.number == EVENT_METADATA)
+            return (int64_t)field.value;
+    }
+    return 0;
+}
+
 static inline bool add_event(struct reader *reader, struct slice event, struct error *err)
 {
     struct trace *trace = reader->trace;
-    struct xplane_event_type *type =
-        xplane_event_type(&reader->metadata, (int64_t)proto_find(event, EVENT_METADATA).value);
+    struct xplane_event_type *type = xplane_event_type(&reader->metadata, metadata_id(event));
     struct xplane_stats stats = type->stats;
     int64_t offset_ps = 0, dur_ps = 0, occurrences = NO_VALUE, end_ps = 0;
     struct proto proto = proto_of(event);
-    for (struct proto_field field; proto_next(&proto, &field);) {
-        if (field.number == EVENT_STAT)
+    for (struct proto_field field; proto_next_padded(&proto, &field);) {
+        if (field.number == EVENT_STAT && !xplane_stat_is_unused(&reader->metadata, field.bytes))
             xplane_apply_stat(&reader->metadata, field.bytes, &stats);
         offset_ps = field.number == EVENT_OFFSET ? (int64_t)field.value : offset_ps;
         dur_ps = field.number == EVENT_DURATION ? (int64_t)field.value : dur_ps;
@@ -181,7 +196,7 @@ static bool add_line(struct reader *reader, struct slice line, struct error *err
     int64_t id = 0;
     bool has_events = false;
     reader->timestamp_ns = 0;
-    for (struct proto_field field; proto_next(&proto, &field);) {
+    for (struct proto_field field; proto_next_padded(&proto, &field);) {
         has_events |= field.number == LINE_EVENT;
         id = field.number == LINE_ID ? (int64_t)field.value : id;
         name = field.number == LINE_NAME ? field.bytes : name;
@@ -196,8 +211,9 @@ static bool add_line(struct reader *reader, struct slice line, struct error *err
 
     start_line(reader, id, trace_intern_raw(reader->trace, name.size ? name : display_name));
     const char *kept = line.bytes;
-    proto_for_each (event, line, LINE_EVENT) {
-        if (!add_event(reader, event.bytes, err))
+    proto = proto_of(line);
+    for (struct proto_field event; proto_next_padded(&proto, &event);) {
+        if (event.number == LINE_EVENT && !add_event(reader, event.bytes, err))
             return false;
         if (event.bytes.bytes - kept > RELEASE_BYTES) {
             image_release(reader->image, slice_between(kept, event.bytes.bytes));

@@ -4,7 +4,7 @@
 
 enum { ENTRY_KEY = 1, ENTRY_VALUE };
 enum { METADATA_NAME = 2, METADATA_DISPLAY_NAME = 4, METADATA_STAT };
-enum { STAT_ID = 1, STAT_DOUBLE, STAT_UNSIGNED, STAT_SIGNED, STAT_STRING, STAT_REFERENCE = 7 };
+enum { STAT_DOUBLE = 2, STAT_UNSIGNED, STAT_SIGNED, STAT_STRING, STAT_REFERENCE = 7 };
 
 enum meaning {
     MEANS_NOTHING,
@@ -114,18 +114,19 @@ static void read_copy(struct slice details, struct xplane_traits *traits)
     traits->role = slice_contains(details, ":pageable") ? ROLE_PAGEABLE_COPY : ROLE_COPY;
 }
 
-/* Finds the stat's meaning and, if it has one, its value. */
-static inline enum meaning read_stat(struct xplane_metadata *metadata, struct slice stat,
-                                     struct proto_field *value)
+/* Finds the stat's meaning and its value. */
+static enum meaning read_stat(struct xplane_metadata *metadata, struct slice stat, struct proto_field *value)
 {
     struct proto proto = proto_of(stat);
-    if (!proto_seek(&proto, STAT_ID, value))
-        return MEANS_NOTHING;
-    enum meaning meaning = (enum meaning)stat_type(metadata, value->value)->meaning;
-    if (meaning == MEANS_NOTHING || proto_next(&proto, value))
-        return meaning;
-    proto = proto_of(stat);
-    return proto_next(&proto, value) && value->number != STAT_ID ? meaning : MEANS_NOTHING;
+    uint64_t id = 0;
+    *value = (struct proto_field){0};
+    for (struct proto_field field; proto_next_padded(&proto, &field);) {
+        if (field.number == XPLANE_STAT_ID)
+            id = field.value;
+        else
+            *value = field;
+    }
+    return value->number ? (enum meaning)stat_type(metadata, id)->meaning : MEANS_NOTHING;
 }
 
 void xplane_apply_stat(struct xplane_metadata *metadata, struct slice stat, struct xplane_stats *stats)
@@ -168,11 +169,9 @@ void xplane_apply_stat(struct xplane_metadata *metadata, struct slice stat, stru
     }
 }
 
-struct xplane_event_type *xplane_event_type(struct xplane_metadata *metadata, int64_t id)
+struct xplane_event_type *xplane_read_event_type(struct xplane_metadata *metadata, int64_t id)
 {
     struct xplane_event_type *type = event_slot(metadata, id);
-    if (type->is_read)
-        return type;
     type->is_read = true;
     type->name = trace_intern_raw(metadata->trace, proto_find(type->message, METADATA_NAME).bytes);
     type->display_name =
@@ -208,6 +207,8 @@ void xplane_metadata_read(struct xplane_metadata *metadata, struct slice plane, 
                      name = proto_find(message, METADATA_NAME).bytes;
         if (field.number == PLANE_STAT_METADATA) {
             *stat_type(metadata, id) = (struct xplane_stat_type){name, (int)meaning_of(name)};
+            if (id < COUNT_OF(metadata->is_unused))
+                metadata->is_unused[id] = meaning_of(name) == MEANS_NOTHING;
         } else {
             event_slot(metadata, (int64_t)id)->message = message;
             note_program(metadata, name);

@@ -1,0 +1,37 @@
+/* The union of stretches of time. A zeroed union is empty. */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdint.h>
+
+struct interval {
+    int64_t start_ns;
+    int64_t end_ns;
+};
+
+struct intervals {
+    ARRAY(struct interval) list;
+    ARRAY(size_t) run_starts; /* where the order of start was broken */
+};
+
+/* Fastest when added in long runs in order of start. */
+static inline void intervals_add(struct intervals *intervals, int64_t start_ns, int64_t end_ns)
+{
+    struct interval *last = intervals->list.count ? array_last(&intervals->list) : NULL;
+    if (last && start_ns >= last->start_ns && start_ns <= last->end_ns) {
+        last->end_ns = MAX(last->end_ns, end_ns);
+        return;
+    }
+    if (last && start_ns < last->start_ns)
+        array_push(&intervals->run_starts, intervals->list.count);
+    array_push(&intervals->list, (struct interval){start_ns, end_ns});
+}
+
+/* Leaves `list` in order and without overlap, and returns its length in all. */
+int64_t intervals_unite(struct intervals *intervals);
+
+/* How much of [start, end) a united union covers. */
+int64_t intervals_overlap_ns(const struct intervals *intervals, int64_t start_ns, int64_t end_ns);
+
+void intervals_free(struct intervals *intervals);
