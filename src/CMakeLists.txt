@@ -11,12 +11,26 @@ check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
 
 # All but main, so that unit tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(cli/main|mpi/plugin)\\.c$")
 add_library(laptime_core STATIC ${sources})
 target_include_directories(laptime_core PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(laptime_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(laptime_core PUBLIC laptime_library PkgConfig::PACKAGES ${CSV_LIBRARY} llhttp_library
-  Threads::Threads m)
+  Threads::Threads m ${CMAKE_DL_LIBS})
+
+file(RELATIVE_PATH plugin_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/laptime)
+set_source_files_properties(cli/team.c PROPERTIES COMPILE_DEFINITIONS LAPTIME_PLUGIN_FOLDER="${plugin_folder}")
+if(LAPTIME_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+  add_library(laptime_mpi MODULE mpi/plugin.c)
+  target_include_directories(laptime_mpi PRIVATE .)
+  target_link_libraries(laptime_mpi PRIVATE MPI::MPI_C)
+  set_target_properties(laptime_mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS laptime_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/laptime COMPONENT mpi)
+endif()
 
 add_executable(laptime cli/main.c)
 target_link_libraries(laptime PRIVATE laptime_core)

@@ -21,7 +21,8 @@ MAY_INCLUDE = {
     "render": ["store"],
     "run": ["read", "analysis"],
     "net": ["io"],
-    "load": ["net", "read"],
+    "mpi": [],
+    "load": ["net", "read", "mpi"],
     "cli": ["run", "load", "render"],
 }
 

@@ -99,7 +99,7 @@ static struct evidence gather_evidence(const struct comparison *comparison)
         evidence.pairs = MAX(evidence.pairs, row->pairs);
         for (enum side side = SIDE_REF; side < SIDE_COUNT; side++)
             evidence.runs[side] = MAX(evidence.runs[side], row->sides[side].runs);
-        evidence.unsure += row->verdict == VERDICT_UNSURE && !row->note;
+        evidence.unsure += row->verdict == VERDICT_UNSURE && (!row->note || comparison->trace_basis);
         evidence.unconfirmed += row_is_unconfirmed(row);
         if (row->pairs_needed && (!evidence.pairs_needed || row->pairs_needed < evidence.pairs_needed))
             evidence.pairs_needed = row->pairs_needed;
@@ -175,6 +175,8 @@ void compare_words_notes(struct document *document, const struct comparison *com
     list_notes(&lines, &document->arena, comparison);
     size_t note_count = lines.count;
     struct evidence evidence = gather_evidence(comparison);
+    if (comparison->trace_basis)
+        array_push(&lines, comparison->trace_basis);
     describe_method(&lines, &document->arena, &evidence, settings);
     advise(&lines, &document->arena, &evidence, settings->is_paired);
     for (size_t i = 0; i < lines.count; i++)

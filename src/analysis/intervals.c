@@ -35,20 +35,32 @@ int64_t intervals_unite(struct intervals *intervals)
     return ns;
 }
 
+const struct interval *intervals_from(const struct intervals *intervals, int64_t ns, const struct interval **end)
+{
+    const struct interval *first = intervals->list.items;
+    *end = first ? first + intervals->list.count : NULL;
+    for (size_t count = intervals->list.count; first && count > 0;) {
+        size_t half = count / 2;
+        bool is_over = first[half].end_ns <= ns;
+        first += is_over ? half + 1 : 0;
+        count = is_over ? count - half - 1 : half;
+    }
+    return first;
+}
+
+int64_t intervals_last_end(const struct intervals *intervals, int64_t ns)
+{
+    const struct interval *end = NULL, *next = intervals_from(intervals, ns, &end);
+    if (next != end && next->start_ns < ns)
+        return next->end_ns;
+    return next != intervals->list.items ? next[-1].end_ns : INT64_MIN;
+}
+
 int64_t intervals_overlap_ns(const struct intervals *intervals, int64_t start_ns, int64_t end_ns)
 {
-    const struct interval *items = intervals->list.items;
-    size_t low = 0, high = intervals->list.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (items[middle].end_ns <= start_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
     int64_t ns = 0;
-    for (; low < intervals->list.count && items[low].start_ns < end_ns; low++)
-        ns += MIN(items[low].end_ns, end_ns) - MAX(items[low].start_ns, start_ns);
+    for (const struct interval *end = NULL, *next = intervals_from(intervals, start_ns, &end); next != end && next->start_ns < end_ns; next++)
+        ns += MIN(next->end_ns, end_ns) - MAX(next->start_ns, start_ns);
     return ns;
 }
 

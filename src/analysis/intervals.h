@@ -31,7 +31,13 @@ static inline void intervals_add(struct intervals *intervals, int64_t start_ns, 
 /* Leaves `list` in order and without overlap, and returns its length in all. */
 int64_t intervals_unite(struct intervals *intervals);
 
-/* How much of [start, end) a united union covers. */
+/* These take a united union. The first interval that ends after `ns`; and in `*end`, where the list ends. */
+const struct interval *intervals_from(const struct intervals *intervals, int64_t ns, const struct interval **end);
+
+/* The end of the last interval that starts before `ns`, or INT64_MIN. */
+int64_t intervals_last_end(const struct intervals *intervals, int64_t ns);
+
+/* How much of [start, end) it covers. */
 int64_t intervals_overlap_ns(const struct intervals *intervals, int64_t start_ns, int64_t end_ns);
 
 void intervals_free(struct intervals *intervals);

@@ -26,6 +26,16 @@ static double threshold_of(const struct compare_settings *settings, const char *
     return otherwise;
 }
 
+double judging_threshold(const struct compare_settings *settings, const char *name)
+{
+    return threshold_of(settings, name, DEFAULT_THRESHOLD);
+}
+
+double judging_tolerance(const struct compare_settings *settings, double threshold)
+{
+    return isnan(settings->tolerance) ? fmax(LEAST_DEFAULT_TOLERANCE, 2 * threshold) : settings->tolerance;
+}
+
 static struct range range_of(const struct series *series)
 {
     struct range range = {INFINITY, -INFINITY};
@@ -139,9 +149,8 @@ static void judge_by_interval(const struct judge *judge, struct comparison_row *
                               struct standard *standard)
 {
     const struct estimate *estimate = &result->estimate;
-    double threshold = threshold_of(judge->settings, row->match->name, DEFAULT_THRESHOLD);
-    double tolerance = isnan(judge->settings->tolerance) ? fmax(LEAST_DEFAULT_TOLERANCE, 2 * threshold)
-                                                         : judge->settings->tolerance;
+    double threshold = judging_threshold(judge->settings, row->match->name);
+    double tolerance = judging_tolerance(judge->settings, threshold);
     row->verdict = verdict_decide(estimate, standard, threshold, tolerance);
     if (row->verdict == VERDICT_SAME &&
         verdict_is_change(verdict_decide(of_means, standard, threshold, tolerance))) {

@@ -44,7 +44,7 @@ const struct kind_rule kind_rules[] = {
      "eagerkernel kernelanddevice tfepy"},
 
     /* Inductor names a kernel after all that it fused, and after the operator that made its input. */
-    {KIND_ELEMENTWISE, TENSOR, "tritonpoi"},
+    {KIND_ELEMENTWISE, TENSOR, "tritonpoi rotary"},
     {KIND_ATTENTION, TENSOR, "attention attn sdpa fmha flashfwd flashbwd mha mla flashinfer"},
     {KIND_COPY, TENSOR, "nchwtonhwc nhwctonchw reorderinput reorderoutput batchedtranspose transposeplan"},
     {KIND_INDEXING, TENSOR, "upsample"},
@@ -73,7 +73,7 @@ const struct kind_rule kind_rules[] = {
      "exponential expm log pow power sqrt rsqrt square reciprocal sin cos tanh erf lgamma sigmoid relu gelu silu "
      "swiglu swish elu prelu hardtanh hardswish hardsigmoid softplus threshold clamp clip lerp where maskedfill "
      "dropout eq ne lt le gt ge equal compare maximum minimum logical bitwise floor ceil round sign remainder "
-     "isnan isinf tril triu fill zero rotary quantize dequantize quant arange iota"},
+     "isnan isinf tril triu fill zero quantize dequantize quant arange iota"},
     {KIND_FUSION, TENSOR, "fusion fused"},
     {KIND_VIEW, SCOPE_OPERATOR,
      "view reshape ^atent transpose permute expand squeeze unsqueeze flatten unflatten slice select narrow split "

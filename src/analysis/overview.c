@@ -1,9 +1,13 @@
 #include "analysis/overview.h"
 
+#include "analysis/findings.h"
+#include "analysis/overview_device.h"
 #include "analysis/overview_graph.h"
 #include "analysis/overview_steps.h"
+#include "analysis/ranks.h"
 #include "base/units.h"
 
+enum { MOST_FINDINGS = 3 };
 #define NOTABLE_SHARE 0.1
 
 static const struct column kind_columns[] = {
@@ -72,16 +76,17 @@ static void describe_inputs(struct document *document, const struct summary *sum
     buffer_printf(&text, ", %s span%s", format_count(span_count).text, plural(span_count));
     if (span_count)
         buffer_printf(&text, " over %s%s", count > 1 ? "at most " : "", format_duration(longest_ns).text);
+    if (*first->scope)
+        buffer_printf(&text, ", with %.200s", first->scope);
     document_say(document, TONE_PLAIN, "%s", buffer_text(&text));
     array_free(&text);
 }
 
 /* The first layer that has work is where the time went, so it gets the most lines. */
-static void add_layers(struct document *document, const struct ranking *rankings,
+static void add_layers(struct document *document, const struct ranking *rankings, int weight,
                        const struct view_options *options)
 {
     struct arena *arena = &document->arena;
-    int weight = 8;
     for (enum layer layer = 0; layer <= LAST_WORK_LAYER; layer++) {
         const struct ranking *ranking = &rankings[layer];
         if (ranking->op_count == 0)
@@ -91,7 +96,7 @@ static void add_layers(struct document *document, const struct ranking *rankings
                         words[layer].kinds, layer == LAYER_PYTHON ? weight / 2 : weight, options);
         view_add_fitted(document, table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count),
                         words[layer].ops, weight, options);
-        weight /= 2;
+        weight = MAX(weight / 2, 2);
     }
 }
 
@@ -132,7 +137,8 @@ static void add_left_out(struct document *document, const struct summary *summar
     /* Host and Python see the same waits, so these are not sums. */
     const struct ranking *host = &rankings[LAYER_HOST], *python = &rankings[LAYER_PYTHON];
     buffer list = {0};
-    append_item(&list, MAX(host->sync_ns, python->sync_ns), "waiting for the device");
+    overview_append_uncovered(&list, summary);
+    append_item(&list, MAX(host->sync_ns, python->sync_ns), "that the host waited for the device");
     append_item(&list, MAX(host->idle_ns, python->idle_ns),
                 arena_printf(&document->arena, "on %s idle thread%s", format_count(idle_threads).text,
                              plural(idle_threads)));
@@ -143,6 +149,27 @@ static void add_left_out(struct document *document, const struct summary *summar
     if (list.count)
         document_go_on(document, TONE_QUIET, "Left out: %s.", buffer_text(&list));
     array_free(&list);
+}
+
+static bool is_on(const char *setting)
+{
+    return *setting && !text_is(setting, "0") && !text_is(setting, "false");
+}
+
+static void add_inflation(struct document *document, const struct summary *summary)
+{
+    buffer settings = {0};
+    for (enum trace_fact fact = FACT_STACKS; fact <= FACT_MEMORY; fact++) {
+        bool is_set = false;
+        array_for_each (recording, &summary->recordings)
+            is_set = is_set || is_on(recording->facts[fact]);
+        if (is_set)
+            buffer_printf(&settings, "%s%s", settings.count ? ", " : "", fact_name(fact));
+    }
+    if (settings.count)
+        document_go_on(document, TONE_QUIET, "Host times%s are inflated by recording %s.",
+                       summary_has_devices(summary) ? ", and so idle times," : "", settings.items);
+    array_free(&settings);
 }
 
 static bool is_all_mediapipe(const struct summary *summary)
@@ -177,9 +204,28 @@ void overview_add(struct document *document, const struct summary *summary,
         document_say(document, TONE_PLAIN, "There is no work in the layers shown. --all includes waits.");
         return;
     }
-    add_layers(document, rankings, options);
-    add_unaccounted(document, summary, rankings);
+    bool shows_device = rankings[LAYER_DEVICE].op_count > 0 && summary_has_devices(summary);
+    if (shows_device)
+        overview_add_busy(document, summary);
+    ranks_add_spread(document, summary);
+    struct findings findings = {summary, &document->arena};
+    findings_find(&findings);
+    findings_say(&findings, document, options->shows_all ? findings.count : MOST_FINDINGS);
+    if (shows_device) {
+        overview_add_device_work(document, summary, options);
+        rankings[LAYER_DEVICE].op_count = 0;
+        rankings[LAYER_PYTHON].op_count *= options->shows_all;
+    }
+    add_layers(document, rankings, shows_device ? 2 : 8, options);
+
+    size_t first_note = document->blocks.count;
+    if (shows_device)
+        overview_add_launcher(document, summary);
+    else
+        add_unaccounted(document, summary, rankings);
     add_left_out(document, summary, rankings);
-    document_go_on(document, TONE_QUIET, "More: --view ops, categories, steps%s or inputs.",
-                   summary->op_types.count ? ", op_types" : "");
+    add_inflation(document, summary);
+    document_go_on(document, TONE_QUIET, "More: --view %s%s; --help lists all views.",
+                   summary->groups.list.count && summary->recordings.count > 1 ? "ranks, collectives, ops" : shows_device ? "gpu_ops, kernels, tree, shapes, idle" : "ops, tree, steps", summary->op_types.count ? ", op_types" : "");
+    document->blocks.items[first_note].continues = false;
 }

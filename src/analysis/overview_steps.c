@@ -1,5 +1,6 @@
 #include "analysis/overview_steps.h"
 
+#include "analysis/books.h"
 #include "base/units.h"
 #include "stats/samples.h"
 
@@ -11,24 +12,9 @@ enum { MIN_STEPS_FOR_QUARTILES = 5, MAX_SPARKS = 20 };
  * excess. */
 #define OUTLIER_RATIO 1.25
 #define CULPRIT_SHARE 0.25
+#define NOTABLE_LEAD 0.05
 
 typedef ARRAY(double) time_list;
-
-/* The host runs ahead of a busy device, so then a step's time is the device's. That needs every step to have
- * launched work, and the device to take a good part of the host's time. */
-static bool is_timed_on_device(const struct summary *summary)
-{
-    double device_ns = 0, host_ns = 0;
-    array_for_each (recording, &summary->recordings) {
-        array_for_each (step, &recording->steps) {
-            if (step->device_ns == NO_VALUE)
-                return false;
-            device_ns += (double)step->device_ns;
-            host_ns += (double)step->duration_ns;
-        }
-    }
-    return 2 * device_ns >= host_ns;
-}
 
 static int64_t step_ns(const struct summary_step *step, bool on_device)
 {
@@ -80,14 +66,14 @@ static struct op_sample find_culprit(const struct summary *summary, const struct
         int64_t in_step_ns = 0;
         for (; end < recording->samples.count && samples[end].op == samples[first].op; end++)
             in_step_ns += samples[end].step == step ? samples[end].self_ns : 0;
-        if (in_step_ns <= culprit.self_ns || summary->ops.items[samples[first].op].layer != layer)
+        if (in_step_ns == 0 || in_step_ns < culprit.self_ns || summary->ops.items[samples[first].op].layer != layer)
             continue;
         double times[SUMMARY_SAMPLED_STEPS] = {0};
         for (size_t i = first; i < end; i++)
             times[i - first] = (double)samples[i].self_ns;
         samples_sort(times, sampled);
         int64_t excess_ns = in_step_ns - llround(samples_quantile(times, sampled, 0.5));
-        if (excess_ns > culprit.self_ns)
+        if (books_is_larger(excess_ns, summary->ops.items[samples[first].op].name, culprit.self_ns, summary->ops.items[culprit.op].name))
             culprit = (struct op_sample){samples[first].op, (uint32_t)step, excess_ns};
     }
     return culprit;
@@ -112,16 +98,34 @@ static void append_slowest(buffer *text, const struct summary *summary, bool on_
                       format_duration(culprit.self_ns).text);
 }
 
+/* Idle time between steps is in no step's time on the device, so it is said where it matters. */
+static void append_host(buffer *text, const struct summary *summary, double median_ns)
+{
+    time_list leads = {0}, on_host = sorted_times(summary, false);
+    array_for_each (recording, &summary->recordings) {
+        array_for_each (step, &recording->steps)
+            array_push(&leads, (double)step->lead_ns);
+    }
+    samples_sort(leads.items, leads.count);
+    if (samples_quantile(leads.items, leads.count, 0.5) >= NOTABLE_LEAD * median_ns)
+        buffer_printf(text, "; %s idle before%s", quantile(&leads, 0.5).text, leads.count > 1 ? " each" : "");
+    buffer_printf(text, "; %s on the host", quantile(&on_host, 0.5).text);
+    array_free(&leads);
+    array_free(&on_host);
+}
+
 void overview_add_steps(struct document *document, const struct summary *summary)
 {
-    bool on_device = is_timed_on_device(summary);
+    bool on_device = summary_is_timed_on_device(summary);
     time_list times = sorted_times(summary, on_device);
     if (times.count == 0) {
         document_go_on(document, TONE_QUIET, "No steps are marked, so there is no step time.");
         return;
     }
 
-    const char *place = on_device ? " on the device" : "";
+    const char *name = summary->recordings.items[0].facts[FACT_STEP_NAME];
+    const char *place = arena_printf(&document->arena, "%s%.60s%s%s%s", *name ? " (" : "", name, *name ? ")" : "", on_device ? " on the " : "",
+                                     on_device ? summary_device_word(summary) : "");
     buffer text = {0};
     if (times.count == 1)
         buffer_printf(&text, "1 step%s: %s (no spread)", place, quantile(&times, 0.5).text);
@@ -132,11 +136,8 @@ void overview_add_steps(struct document *document, const struct summary *summary
     if (has_quartiles)
         buffer_printf(&text, ", middle half %s to %s", quantile(&times, 0.25).text,
                       quantile(&times, 0.75).text);
-    if (on_device) {
-        time_list on_host = sorted_times(summary, false);
-        buffer_printf(&text, "; %s on the host", quantile(&on_host, 0.5).text);
-        array_free(&on_host);
-    }
+    if (on_device)
+        append_host(&text, summary, samples_quantile(times.items, times.count, 0.5));
 
     document_go_on(document, TONE_STRONG, "%s", buffer_text(&text));
 

@@ -1,6 +1,7 @@
 #include "analysis/scope.h"
 
 #include "analysis/nesting.h"
+#include "analysis/step_choice.h"
 #include "analysis/steps.h"
 #include "base/units.h"
 
@@ -232,6 +233,8 @@ bool scope_apply(const struct scope *scope, struct trace *trace, struct error *e
 {
     const struct scope_options *options = scope->options;
     nesting_sort_tracks(trace);
+    if (!step_choice_apply(trace, options ? options->step_name : NULL, err))
+        return false;
     if (options &&
         (scope->steps.count || scope->has_time || options->threads.count || options->devices.count)) {
         if (!cut_trace(scope, trace, err))

@@ -129,7 +129,7 @@ static void find_launches(const struct trace *trace, struct step_index *index)
 
 static void measure_device_times(const struct trace *trace, struct step_index *index)
 {
-    int64_t *first_ns = memory_new(index->steps.count, sizeof *first_ns);
+    int64_t *first_ns = index->device_starts_ns = memory_new(index->steps.count, sizeof *first_ns);
     array_for_each (track, &trace->tracks) {
         if (track->layer != LAYER_DEVICE)
             continue;
@@ -145,12 +145,12 @@ static void measure_device_times(const struct trace *trace, struct step_index *i
             *device_ns = last_ns - first_ns[which];
         }
     }
-    free(first_ns);
 }
 
 void steps_index(struct trace *trace, struct step_index *index)
 {
     array_sort(&trace->steps, by_start);
+    index->marker_name = trace->facts[FACT_STEP_NAME] ? trace->facts[FACT_STEP_NAME] : pool_find_text(&trace->strings, "ProfilerStep*");
     list_steps(trace, index);
     size_t stride = (index->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
     for (size_t i = 0; i < index->steps.count; i += stride)
@@ -163,6 +163,7 @@ void steps_index(struct trace *trace, struct step_index *index)
 
 void steps_free(struct step_index *index)
 {
+    free(index->device_starts_ns);
     array_free(&index->steps);
     array_free(&index->stretches);
     array_free(&index->launches);

@@ -17,6 +17,8 @@ struct step_index {
         int64_t end_ns;
     }) stretches; /* in order, and without overlap in a place */
     size_t recent;
+    uint32_t marker_name;
+    int64_t *device_starts_ns; /* by step, where it has a device time */
     ARRAY(struct launch {
         const struct span *span; /* NULL if the file lacks it */
         uint32_t track;
@@ -37,6 +39,12 @@ static inline const struct launch *steps_launch(const struct step_index *index, 
     return work->link < index->launches.count && index->launches.items[work->link].span
                ? &index->launches.items[work->link]
                : NULL;
+}
+
+/* Whether spans of this operation are the steps, and so say nothing of what is in them. */
+static inline bool steps_is_marker(const struct step_index *index, const struct op *op)
+{
+    return op->name == index->marker_name;
 }
 
 void steps_free(struct step_index *index);

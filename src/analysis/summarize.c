@@ -2,11 +2,12 @@
 
 #include "analysis/coverage.h"
 #include "analysis/kinds.h"
-#include "analysis/steps.h"
+#include "analysis/study.h"
 #include "analysis/waiting.h"
 
 /* A device event that wholly covers this many others of its stream was probably mistimed. */
 enum { SUSPECT_COVERED = 8, SUSPECT_LOOK_AHEAD = 64 };
+enum { TINY_PARTS = 500 };
 
 /* What is known of one of the trace's operations. */
 struct tally {
@@ -14,16 +15,6 @@ struct tally {
     size_t last_sample;
     int64_t count;
     int64_t total_ns;
-};
-
-struct work {
-    struct trace *trace;
-    struct summary *summary;
-    struct recording *recording;
-    struct step_index steps;
-    enum kind *kinds;
-    bool *is_idle;
-    struct tally *tallies;
 };
 
 static bool reserve_durations(const struct trace *trace, struct summary *summary, struct error *err)
@@ -63,13 +54,13 @@ static void find_suspect_durations(struct damage *damage, const struct track *tr
     }
 }
 
-static uint32_t row_of(struct work *work, uint32_t op_index, enum layer layer)
+static uint32_t row_of(struct study *study, struct tally *tallies, uint32_t op_index, enum layer layer)
 {
-    uint32_t *row = &work->tallies[op_index].rows[layer];
+    uint32_t *row = &tallies[op_index].rows[layer];
     if (*row == 0) {
-        const struct op *op = &work->trace->ops.items[op_index];
-        *row = 1 + summary_op(work->summary, layer, trace_text(work->trace, op->category),
-                              trace_text(work->trace, op->name), work->kinds[op_index]);
+        const struct op *op = &study->trace->ops.items[op_index];
+        *row = 1 + summary_op(study->summary, layer, trace_text(study->trace, op->category),
+                              trace_text(study->trace, op->name), study->kinds[op_index]);
     }
     return *row - 1;
 }
@@ -80,19 +71,20 @@ static void add_sample(struct recording *recording, struct tally *tally, struct 
     struct op_sample *last = recording->samples.count ? &recording->samples.items[tally->last_sample] : NULL;
     if (last && last->op == sample.op && last->step == sample.step) {
         last->self_ns += sample.self_ns;
+        last->count++;
     } else {
         tally->last_sample = recording->samples.count;
         array_push(&recording->samples, sample);
     }
 }
 
-static void add_track(struct work *work, const struct track *track)
+static void add_track(struct study *study, struct tally *tallies, const struct track *track)
 {
     array_for_each (span, &track->spans) {
-        struct tally *tally = &work->tallies[span->op];
-        uint32_t row = row_of(work, span->op, track->layer);
-        struct summary_op *op = &work->summary->ops.items[row];
-        if (work->is_idle[track->thread] && kind_is_waiting(work->kinds[span->op])) {
+        struct tally *tally = &tallies[span->op];
+        uint32_t row = row_of(study, tallies, span->op, track->layer);
+        struct summary_op *op = &study->summary->ops.items[row];
+        if (study->is_idle[track->thread] && kind_is_waiting(study->kinds[span->op])) {
             timing_add(&op->idle, span->dur_ns, span->self_ns);
             continue;
         }
@@ -101,19 +93,19 @@ static void add_track(struct work *work, const struct track *track)
             continue;
         tally->count++;
         tally->total_ns += span->dur_ns;
-        uint32_t step = steps_find(&work->steps, work->trace, track, span);
-        if (step != NO_STEP && work->steps.steps.items[step].is_sampled)
-            add_sample(work->recording, tally, (struct op_sample){row, step, span->self_ns});
+        uint32_t step = track->layer == LAYER_PYTHON ? NO_STEP : steps_find(&study->steps, study->trace, track, span);
+        if (step != NO_STEP && study->steps.steps.items[step].is_sampled)
+            add_sample(study->recording, tally, (struct op_sample){row, step, span->self_ns, 1});
     }
 }
 
-static void add_lump(struct work *work, const struct lump *lump)
+static void add_lump(struct study *study, struct tally *tallies, const struct lump *lump)
 {
-    uint32_t row = row_of(work, lump->op, lump->layer);
-    timing_add_lump(&work->summary->ops.items[row].work, lump->count, lump->total_ns);
+    uint32_t row = row_of(study, tallies, lump->op, lump->layer);
+    timing_add_lump(&study->summary->ops.items[row].work, lump->count, lump->total_ns);
     if (lump->layer <= LAST_WORK_LAYER) {
-        work->tallies[lump->op].count += lump->count;
-        work->tallies[lump->op].total_ns += lump->total_ns;
+        tallies[lump->op].count += lump->count;
+        tallies[lump->op].total_ns += lump->total_ns;
     }
 }
 
@@ -123,61 +115,116 @@ static int by_op_and_step(const void *left, const void *right)
     return a->op != b->op ? COMPARE(a->op, b->op) : COMPARE(a->step, b->step);
 }
 
-static void join_samples(struct recording *recording)
+static void join_samples(sample_list *list)
 {
-    array_sort(&recording->samples, by_op_and_step);
-    struct op_sample *samples = recording->samples.items;
+    array_sort(list, by_op_and_step);
+    struct op_sample *samples = list->items;
     size_t kept = 0;
-    for (size_t i = 0; i < recording->samples.count; i++) {
-        if (kept > 0 && by_op_and_step(&samples[kept - 1], &samples[i]) == 0)
+    for (size_t i = 0; i < list->count; i++) {
+        if (kept > 0 && by_op_and_step(&samples[kept - 1], &samples[i]) == 0) {
             samples[kept - 1].self_ns += samples[i].self_ns;
-        else
+            samples[kept - 1].count += samples[i].count;
+        } else {
             samples[kept++] = samples[i];
+        }
     }
-    recording->samples.count = kept;
+    list->count = kept;
 }
 
-static void add_totals(struct work *work)
+/* Samples are most of a summary, and most operations are tiny. */
+static void thin_samples(sample_list *list, const step_list *steps)
 {
-    const struct trace *trace = work->trace;
+    join_samples(list);
+    struct op_sample *samples = list->items;
+    for (size_t first = 0, end = 0; first < list->count; first = end) {
+        bool matters = false;
+        for (; end < list->count && samples[end].op == samples[first].op; end++)
+            matters |= samples[end].self_ns >= steps->items[samples[end].step].duration_ns / TINY_PARTS;
+        for (size_t i = first; !matters && i < end; i++)
+            samples[i].step = ALL_SAMPLED_STEPS;
+    }
+    join_samples(list);
+    if (list->count) {
+        list->items = memory_check(realloc(list->items, list->count * sizeof *samples));
+        list->capacity = list->count;
+    }
+}
+
+static void add_totals(struct study *study, struct tally *tallies)
+{
+    const struct trace *trace = study->trace;
     for (size_t i = 0; i < trace->ops.count; i++) {
-        const struct tally *tally = &work->tallies[i];
+        const struct tally *tally = &tallies[i];
         if (trace->ops.items[i].type && tally->count)
-            summary_add_op_type(work->summary, trace_text(trace, trace->ops.items[i].type), tally->count,
+            summary_add_op_type(study->summary, trace_text(trace, trace->ops.items[i].type), tally->count,
                                 tally->total_ns);
     }
-    for (uint32_t i = 0; i < work->summary->ops.count; i++) {
-        const struct timing *timing = &work->summary->ops.items[i].work;
-        array_push(&work->recording->totals, (struct op_total){i, timing->count, timing->self_ns});
+    for (uint32_t i = 0; i < study->summary->ops.count; i++) {
+        const struct timing *timing = &study->summary->ops.items[i].work;
+        array_push(&study->recording->totals, (struct op_total){i, timing->count, timing->self_ns});
     }
     for (size_t i = 0; i < trace->threads.count; i++)
-        work->recording->idle_thread_count += work->is_idle[i];
+        study->recording->idle_thread_count += study->is_idle[i];
 }
 
-static void add_spans(struct trace *trace, struct summary *summary, struct recording *recording)
+static void add_operations(struct study *study)
 {
-    struct work work = {trace, summary, recording, .kinds = kinds_classify(trace)};
-    work.is_idle = waiting_find_idle_threads(trace, work.kinds);
-    work.tallies = memory_new(trace->ops.count, sizeof *work.tallies);
-    steps_index(trace, &work.steps);
+    const struct trace *trace = study->trace;
+    struct tally *tallies = memory_new(trace->ops.count, sizeof *tallies);
     array_for_each (track, &trace->tracks) {
-        add_track(&work, track);
-        if (track->layer == LAYER_DEVICE)
-            find_clock_skew(&recording->damage, &work.steps, track);
+        add_track(study, tallies, track);
+        if (track->layer == LAYER_DEVICE && id_map_count(&trace->links))
+            find_clock_skew(&study->recording->damage, &study->steps, track);
         if (track->layer == LAYER_DEVICE && !track->nests)
-            find_suspect_durations(&recording->damage, track);
+            find_suspect_durations(&study->recording->damage, track);
     }
     array_for_each (lump, &trace->lumps)
-        add_lump(&work, lump);
-    join_samples(recording);
-    add_totals(&work);
+        add_lump(study, tallies, lump);
+    add_totals(study, tallies);
+    free(tallies);
+}
 
-    recording->steps = work.steps.steps;
-    work.steps.steps = (step_list){0};
-    steps_free(&work.steps);
-    free(work.tallies);
-    free(work.is_idle);
-    free(work.kinds);
+static void diagnose(struct study *study)
+{
+    array_for_each (track, &study->trace->tracks)
+        study->has_device_work |= track->layer == LAYER_DEVICE && track->spans.count > 0;
+    array_for_each (step, &study->steps.steps)
+        study->covers_steps |= !study->has_device_work || step->device_ns != NO_VALUE;
+
+    struct host_waits waits = {0};
+    attribution_run(study);
+    device_work_run(study);
+    stalls_find(study, &waits);
+    if (study->has_device_work)
+        timeline_run(study, &waits);
+    stalls_finish(study, &waits);
+    meetings_run(study);
+}
+
+static void study_trace(struct trace *trace, struct summary *summary, struct recording *recording)
+{
+    struct study study = {trace, summary, recording, .kinds = kinds_classify(trace)};
+    study.is_idle = waiting_find_idle_threads(trace, study.kinds);
+    steps_index(trace, &study.steps);
+    add_operations(&study);
+    /* A graph of calculators has its own analysis. */
+    if (trace->producer != PRODUCER_MEDIAPIPE)
+        diagnose(&study);
+    if (trace->wants_tree)
+        tree_run(&study);
+    thin_samples(&recording->samples, &study.steps.steps);
+    thin_samples(&recording->part_samples, &study.steps.steps);
+
+    recording->steps = study.steps.steps;
+    study.steps.steps = (step_list){0};
+    steps_free(&study.steps);
+    array_free(&study.origins);
+    array_free(&study.device_tracks);
+    array_free(&study.compute_samples);
+    free(study.link_origins);
+    free(study.classes);
+    free(study.is_idle);
+    free(study.kinds);
 }
 
 struct recording *summarize_header(const struct trace *trace, const char *file, const char *format,
@@ -186,7 +233,8 @@ struct recording *summarize_header(const struct trace *trace, const char *file, 
     array_push(&summary->recordings, (struct recording){
                                          .file = arena_strdup(&summary->arena, file),
                                          .format = arena_strdup(&summary->arena, format),
-                                         .producer = trace->producer,
+                                         .scope = "",
+.producer = trace->producer,
                                          .rank = trace->rank,
                                          .span_count = trace->span_count,
                                          .damage = trace->damage,
@@ -207,7 +255,7 @@ bool summarize(struct trace *trace, const char *file, const char *format, struct
     struct recording *recording = summarize_header(trace, file, format, summary);
     if (!reserve_durations(trace, summary, err) || !coverage_measure(trace, summary, recording, err))
         return false;
-    add_spans(trace, summary, recording);
+    study_trace(trace, summary, recording);
     graph_merge(&summary->graph, &trace->graph);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/ranks.h"
 #include "base/units.h"
 
 static void warn_of_damage(struct document *document, const struct summary *summary, enum damage_kind kind)
@@ -73,4 +74,12 @@ void warnings_add(struct document *document, const struct summary *summary)
 {
     warnings_add_damage(document, summary);
     warn_of_copies(document, summary);
+    ranks_warn(document, summary);
+    array_for_each (recording, &summary->recordings) {
+        const struct recording *first = summary->recordings.items;
+        if (!text_is(recording->scope, first->scope)) {
+            document_warn(document, "%s was read with \"%s\", but %s with \"%s\"", first->file, first->scope, recording->file, recording->scope);
+            break;
+        }
+    }
 }

@@ -1,18 +1,25 @@
 /* laptime compare: did the change really make it slower? */
+#include "analysis/causes_table.h"
 #include "analysis/compare_table.h"
+#include "analysis/compare_traces.h"
 #include "analysis/compare_words.h"
+#include "analysis/warnings.h"
 #include "base/interrupt.h"
 #include "cli/compare_options.h"
 #include "cli/gather.h"
 #include "cli/verbs.h"
 #include "render/nvbench.h"
 #include "run/experiment.h"
+#include "store/summary_file.h"
 
 #include <unistd.h>
+
+enum { MOST_CAUSES = 12 };
 
 struct compare {
     struct compare_options options;
     struct output output;
+    struct gathering gathering;
     struct haul hauls[SIDE_COUNT];
     struct experiment experiment;
     struct comparison comparison;
@@ -25,24 +32,48 @@ static bool read_side(struct compare *compare, enum side side, struct error *err
     struct haul *haul = &compare->hauls[side];
     const text_list *paths = &compare->options.files[side];
     if (!haul_find(haul, paths, &compare->document, err) ||
-        !haul_read(haul, &(struct gathering){compare->options.input_format}, &compare->document, err))
+        !haul_read(haul, &compare->gathering, &compare->document, err))
         return false;
     if (haul->failure_count)
         return error_set(err, "nothing is compared, since %s could not be read in full", side_name(side));
-    if (haul->results.file_count == 0)
-        return error_set(err, "%s: no benchmark results; compare does not take traces or entries",
-                         paths->items[0]);
-    if (haul->read_count > haul->results.file_count)
-        document_warn(&compare->document,
-                      "%s also holds files that are not benchmark results; they are not compared",
-                      side_name(side));
+    if (haul->results.file_count + haul->summary.recordings.count == 0)
+        return error_set(err, "%s: no benchmark results or traces", paths->items[0]);
+    if (haul->results.file_count && haul->read_count > haul->results.file_count)
+        document_warn(&compare->document, "%s also holds files that are not benchmark results; they are not compared", side_name(side));
     return haul_protect(haul, compare->output.path, err);
+}
+
+static bool compare_summaries(struct compare *compare, struct error *err)
+{
+    const struct summary *sides[] = {&compare->hauls[SIDE_REF].summary, &compare->hauls[SIDE_CMP].summary};
+    if (compare->hauls[SIDE_REF].results.file_count || compare->hauls[SIDE_CMP].results.file_count)
+        return error_set(err, "%s holds benchmark results and %s traces, which cannot be compared",
+                         side_name(compare->hauls[SIDE_REF].results.file_count == 0), side_name(compare->hauls[SIDE_REF].results.file_count > 0));
+    warnings_add_damage(&compare->document, sides[SIDE_REF]);
+    warnings_add_damage(&compare->document, sides[SIDE_CMP]);
+    return compare_traces(&compare->comparison, sides, &compare->options.settings, err);
+}
+
+/* For --run: a saved run is the summary of the traces that its command wrote. */
+static bool condense(void *context, const char *traces, const char *path, struct error *err)
+{
+    struct compare *compare = context;
+    struct haul haul = {0};
+    struct document notes = {0};
+    bool ok = haul_find(&haul, &(text_list){&traces, 1}, &notes, err) && haul_read(&haul, &compare->gathering, &notes, err) &&
+              ((haul.failure_count == 0 && haul.summary.recordings.count > 0) || error_set(err, "%s: not a readable trace", traces)) &&
+              summary_save(&haul.summary, path, err);
+    haul_free(&haul);
+    document_free(&notes);
+    return ok;
 }
 
 static bool compare_files(struct compare *compare, struct error *err)
 {
     if (!read_side(compare, SIDE_REF, err) || !read_side(compare, SIDE_CMP, err))
         return false;
+    if (compare->hauls[SIDE_REF].results.file_count == 0 || compare->hauls[SIDE_CMP].results.file_count == 0)
+        return compare_summaries(compare, err);
     const struct results *sides[] = {&compare->hauls[SIDE_REF].results, &compare->hauls[SIDE_CMP].results};
     if (compare->options.settings.is_paired && sides[SIDE_REF]->file_count != sides[SIDE_CMP]->file_count)
         return error_set(err, "--paired needs as many files on each side, but ref has %zu and cmp has %zu",
@@ -64,6 +95,8 @@ static bool compare_commands(struct compare *compare, struct error *err)
         (strstr(experiment->subjects[SIDE_REF].command, path) ||
          strstr(experiment->subjects[SIDE_CMP].command, path)))
         return error_set(err, "%s is named in a command, and is not overwritten", path);
+    experiment->condense = condense;
+    experiment->context = compare;
     experiment->folder = options->save_folder;
     experiment->max_pairs = options->max_pairs ? (size_t)options->max_pairs : EXPERIMENT_DEFAULT_PAIRS;
     experiment->budget_ns = options->budget_ns;
@@ -106,17 +139,30 @@ static bool write_tables(struct compare *compare, struct error *err)
                                           compare->output.format.render == render_markdown &&
                                               !has_own_order && !output.shows_all,
                                           compare->options.least_change};
-    compare_words_headline(document, &compare->comparison);
-    size_t hidden = compare_table_add(document, &compare->comparison, &table);
+    bool is_of_traces = compare->comparison.trace_basis != NULL, is_for_people = table.is_for_people;
+    (is_of_traces ? causes_add_headline : compare_words_headline)(document, &compare->comparison);
+    size_t hidden = output.views.count == 0 || text_list_has(&output.views, "comparisons") ? compare_table_add(document, &compare->comparison, &table) : 0;
+    bool shows_usual = output.views.count == 0 && is_of_traces && !compare->output.format.takes_one_table;
+    if (!is_of_traces && output.views.count > text_list_has(&output.views, "comparisons"))
+        return error_set(err, "--view causes and kinds need traces");
+    if (shows_usual || text_list_has(&output.views, "causes")) {
+        struct table *causes = causes_table(&document->arena, &compare->comparison, is_for_people);
+        if (is_for_people && !output.shows_all && causes->row_count > MOST_CAUSES + 1)
+            causes->shown_count = MOST_CAUSES;
+        document_add_table(document, causes);
+    }
+    if ((shows_usual && (!is_for_people || compare->comparison.timed_layer == LAYER_DEVICE)) || text_list_has(&output.views, "kinds"))
+        document_add_table(document, causes_kinds_table(&document->arena, &compare->comparison));
     compare_words_notes(document, &compare->comparison, &compare->options.settings);
     if (hidden)
         document_go_on(document, TONE_QUIET, "--threshold-diff hides %zu row%s.", hidden, plural(hidden));
     say_how_to_repeat(compare);
     compare_words_tally(document, &compare->comparison, compare->has_failed_gate);
 
-    output.selection.filters = (text_list){0};
+    if (!is_of_traces)
+        output.selection.filters = (text_list){0};
     /* A log has room for whole names. */
-    if (!compare->output.is_terminal && !output.width)
+    if (!compare->output.is_terminal && !output.width && !is_of_traces)
         compare->output.render.width = 0;
     return output_render(&compare->output, &output, document, err);
 }
@@ -138,9 +184,10 @@ static bool write_nvbench(struct compare *compare)
 
 static bool run(struct compare *compare, struct command_line *line, struct error *err)
 {
-    static const char *const views[] = {"comparisons", NULL};
+    static const char *const views[] = {"comparisons", "causes", "kinds", NULL};
     struct compare_options *options = &compare->options;
-    if (!compare_options_finish(options, line, err) ||
+    compare->gathering.format_name = options->input_format;
+    if (!compare_options_finish(options, line, err) || !scope_parse(&compare->gathering.scope, &options->scope, err) ||
         !output_open(&compare->output, &options->output, (const char *[]){"nvbench", NULL}, err) ||
         !output_check_views(&compare->output, &options->output, views, err))
         return false;
@@ -168,6 +215,7 @@ int compare_main(int argc, char **argv)
 
     document_free(&compare.document);
     comparison_free(&compare.comparison);
+    scope_free(&compare.gathering.scope);
     experiment_free(&compare.experiment);
     haul_free(&compare.hauls[SIDE_REF]);
     haul_free(&compare.hauls[SIDE_CMP]);

@@ -62,6 +62,7 @@ const struct option_group compare_option_groups[] = {
     {"Running", run_rows, 0},
     {"Verdicts", verdict_rows, 0},
     {"The gate, and in place of nvbench_compare (--format nvbench)", gate_rows, 0},
+    {"Part of a trace (views of traces: comparisons, causes, kinds)", scope_option_rows, FIELD(scope)},
     {"Output", output_option_rows, FIELD(output)},
     {0},
 };
@@ -76,6 +77,8 @@ void compare_options_write_help(FILE *out)
           "laptime load, or a CSV with the columns name and value. A command prints such results, or writes\n"
           "them to a file that it names or to {out}; otherwise it is timed. Only --run is safe to gate on\n"
           "with a busy machine.\n\n"
+          "They may also be traces, or summaries from laptime report --save. Then the step time is judged,\n"
+          "with the operations that explain its change.\n\n"
           "Examples:\n"
           "  laptime compare --run 'old/bench --benchmark_format=json' 'new/bench --benchmark_format=json'\n"
           "  laptime compare --run 'python old.py' 'python new.py' --time-budget 5min\n"

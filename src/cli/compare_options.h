@@ -3,12 +3,14 @@
 
 #include "analysis/compare.h"
 #include "analysis/gate.h"
+#include "cli/gather.h"
 #include "cli/output.h"
 
 struct compare_options {
     struct output_options output;
     text_list files[SIDE_COUNT];
     const char *input_format;
+    struct scope_options scope;
     double least_change;
 
     bool runs_commands;

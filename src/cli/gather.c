@@ -1,15 +1,14 @@
-#include "cli/gather.h"
-
 #include "analysis/summarize.h"
 #include "base/units.h"
 #include "cli/output.h"
+#include "cli/reading.h"
 #include "read/captures.h"
-#include "read/trace/mediapipe.h"
 
 #define FIELD(name) offsetof(struct scope_options, name)
 
 const struct option_row scope_option_rows[] = {
     {"steps", 0, OPTION_LIST, FIELD(steps), "A-B,C", "only these steps, by number; 2- is all from step 2"},
+    {"step-name", 0, OPTION_TEXT, FIELD(step_name), "NAME", "take the spans of this name, with * and ?, for the steps"},
     {"time", 0, OPTION_TEXT, FIELD(time), "A-B", "only this time from the first span's start, as in 1.5s-2s"},
     {"thread", 0, OPTION_LIST, FIELD(threads), "A,B",
      "only these threads, by id or name, and what they launched"},
@@ -17,23 +16,15 @@ const struct option_row scope_option_rows[] = {
     {0},
 };
 
-struct reading {
-    struct haul *haul;
-    const struct gathering *gathering;
-    const struct format *format; /* or NULL */
-    struct document *document;
-    struct progress progress;
-    struct mediapipe_logs logs;
-};
-
-static void start_trace(const struct reading *reading, struct trace *trace)
+void reading_start_trace(const struct reading *reading, struct trace *trace)
 {
     trace_init(trace);
+    trace->wants_tree = reading->gathering->wants_tree;
     trace->keeps_all_shapes = reading->gathering->keeps_all_shapes;
 }
 
-static bool use_trace(struct reading *reading, struct trace *trace, const char *file, const char *format,
-                      struct error *err)
+bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file, const char *format, size_t order,
+                       struct summary *into, struct error *err)
 {
     const struct gathering *gathering = reading->gathering;
     if (!scope_apply(&gathering->scope, trace, err))
@@ -41,21 +32,52 @@ static bool use_trace(struct reading *reading, struct trace *trace, const char *
     if (gathering->visit)
         return gathering->visit(gathering->context, trace, file, err);
     struct summary summary = {0};
-    bool ok = summarize(trace, file, format, &summary, err) &&
-              summary_merge(&reading->haul->summary, &summary, err);
+    buffer scope = {0};
+    scope_describe(&gathering->scope, &scope);
+    bool ok = summarize(trace, file, format, &summary, err);
+    summary.recordings.items[0].scope = buffer_finish(&scope, &summary.arena);
+    summary.recordings.items[0].order = (int64_t)order;
+    ok = ok && summary_merge(into, &summary, err);
     summary_free(&summary);
     return ok;
 }
 
-static bool read_trace(struct reading *reading, const struct format *format, struct stream *stream,
-                       struct error *err)
+/* The spans are gone, so a summary takes no choice but the one that it was saved with. */
+static bool read_summary(const struct reading *reading, struct stream *stream, size_t order, struct summary *into, struct error *err)
 {
+    struct summary summary = {0};
+    buffer scope = {0};
+    scope_describe(&reading->gathering->scope, &scope);
+    bool ok = reading->gathering->visit ? error_foreign(err, "a summary has no spans") : format_read_summary(stream, (int64_t)order, &summary, err);
+    array_for_each (recording, &summary.recordings) {
+        if (ok && scope.count && !text_is(recording->scope, scope.items))
+            ok = error_set(err, "a summary has no spans, so %s cannot apply; give it when you save the summary", scope.items);
+    }
+    ok = ok && summary_merge(into, &summary, err);
+    summary_free(&summary);
+    array_free(&scope);
+    return ok;
+}
+
+bool reading_read_spans(const struct reading *reading, const struct format *format, struct stream *stream, size_t order,
+                        struct summary *into, struct error *err)
+{
+    if (format->is_summary)
+        return read_summary(reading, stream, order, into, err);
     struct trace trace;
-    start_trace(reading, &trace);
-    bool ok = format->read_trace(stream, &trace, err) &&
-              use_trace(reading, &trace, stream->path, format->name, err);
+    reading_start_trace(reading, &trace);
+    bool ok = format->read_trace(stream, &trace, err) && reading_use_trace(reading, &trace, stream->path, format->name, order, into, err);
     trace_free(&trace);
     return ok;
+}
+
+void reading_note(struct reading *reading, size_t index, bool ok, const struct error *err)
+{
+    const struct input *input = &reading->haul->inputs.files.items[index];
+    reading->outcomes[index] =
+        ok ? (struct outcome){"", FATE_READ}
+           : (struct outcome){arena_printf(&reading->document->arena, "%s: %s", text_is(input->path, "-") ? "standard input" : input->path, err->message),
+                              input->relative_path && err->is_foreign ? FATE_FOREIGN : FATE_FAILED};
 }
 
 static bool collect_log(struct reading *reading, struct stream *stream, struct error *err)
@@ -71,8 +93,8 @@ static bool read_stream(struct reading *reading, const struct format *format, st
                         const struct input *input, struct error *err)
 {
     struct haul *haul = reading->haul;
-    if (format->read_trace)
-        return read_trace(reading, format, stream, err);
+    if (format_has_spans(format))
+        return reading_read_spans(reading, format, stream, (size_t)(input - haul->inputs.files.items), &haul->summary, err);
     if (format->is_mediapipe)
         return collect_log(reading, stream, err);
     if (reading->gathering->visit)
@@ -84,44 +106,55 @@ static bool read_stream(struct reading *reading, const struct format *format, st
     return ok;
 }
 
-static bool read_input(struct reading *reading, const struct input *input, struct error *err)
+static void read_input(struct reading *reading, size_t index)
 {
-    struct stream stream;
+    const struct input *input = &reading->haul->inputs.files.items[index];
     const struct format *format = reading->format;
-    bool ok = format_open(&stream, input->path, &format, &reading->progress, err) &&
-              read_stream(reading, format, &stream, input, err);
+    struct stream stream;
+    struct error err;
+    bool ok = format_open(&stream, input->path, &format, &reading->progress, &err) && read_stream(reading, format, &stream, input, &err);
     stream_close(&stream);
-    reading->haul->read_count += ok;
-    return ok || error_wrap(err, "%s", text_is(input->path, "-") ? "standard input" : input->path);
+    reading_note(reading, index, ok, &err);
 }
 
-static void report_failure(struct reading *reading, const struct error *err)
+static void report_failure(struct reading *reading, const char *message)
 {
     progress_clear(&reading->progress);
-    output_error(err);
+    output_note(message);
     reading->haul->failure_count++;
 }
 
-static void read_inputs(struct reading *reading)
+struct skipped {
+    size_t count;
+    const char *first;
+};
+
+static void take_in(struct reading *reading, const struct outcome *outcome, struct skipped *skipped)
 {
-    struct document *document = reading->document;
-    const char *first_skipped = NULL;
-    size_t skipped_count = 0;
-    array_for_each (input, &reading->haul->inputs.files) {
-        struct error err;
-        if (input->is_repeat) {
-            document_warn(document, "%s was given more than once, and is read once", input->path);
-        } else if (!input->is_left_out && !read_input(reading, input, &err)) {
-            input->is_skipped = input->relative_path && err.is_foreign;
-            if (input->is_skipped && skipped_count++ == 0)
-                first_skipped = arena_strdup(&document->arena, err.message);
-            if (!input->is_skipped)
-                report_failure(reading, &err);
-        }
+    reading->haul->read_count += outcome->fate == FATE_READ;
+    if (outcome->fate == FATE_FOREIGN && skipped->count++ == 0)
+        skipped->first = outcome->message;
+    if (outcome->fate == FATE_FAILED)
+        report_failure(reading, outcome->message);
+}
+
+static void read_the_rest(struct reading *reading)
+{
+    struct skipped skipped = {0};
+    for (size_t i = 0; i < reading->haul->inputs.files.count; i++) {
+        struct input *input = &reading->haul->inputs.files.items[i];
+        if (input->is_repeat)
+            document_warn(reading->document, "%s was given more than once, and is read once", input->path);
+        else if (!input->is_left_out && reading->outcomes[i].fate == FATE_UNREAD)
+            read_input(reading, i);
+        input->is_skipped = reading->outcomes[i].fate == FATE_FOREIGN;
+        take_in(reading, &reading->outcomes[i], &skipped);
     }
-    if (skipped_count)
-        document_warn(document, "skipped %s file%s: %s%s", format_count(skipped_count).text,
-                      plural(skipped_count), skipped_count > 1 ? "the first is " : "", first_skipped);
+    array_for_each (outcome, &reading->elsewhere)
+        take_in(reading, outcome, &skipped);
+    if (skipped.count)
+        document_warn(reading->document, "skipped %s file%s: %s%s", format_count(skipped.count).text, plural(skipped.count),
+                      skipped.count > 1 ? "the first is " : "", skipped.first);
 }
 
 static void read_runs(struct reading *reading)
@@ -131,11 +164,11 @@ static void read_runs(struct reading *reading)
         struct trace trace;
         struct error err;
         buffer files = {0};
-        start_trace(reading, &trace);
+        reading_start_trace(reading, &trace);
         if (!mediapipe_read_run(&reading->logs, run, &trace, &files, &err) ||
-            !use_trace(reading, &trace, files.items, "mediapipe", &err)) {
+            !reading_use_trace(reading, &trace, files.items, "mediapipe", run, &reading->haul->summary, &err)) {
             error_prefix(&err, "%s", files.items);
-            report_failure(reading, &err);
+            report_failure(reading, err.message);
             failure_count++;
         }
         trace_free(&trace);
@@ -162,13 +195,23 @@ bool haul_read(struct haul *haul, const struct gathering *gathering, struct docu
     struct reading reading = {haul, gathering, .document = document, .progress = progress_start(stderr)};
     if (gathering->format_name && !(reading.format = format_named(gathering->format_name, err)))
         return false;
-    read_inputs(&reading);
-    read_runs(&reading);
+    reading.outcomes = memory_new(haul->inputs.files.count, sizeof *reading.outcomes);
+    bool ok = !gathering->team.mpi || reading_with_team(&reading, err), is_first = gathering->team.rank == 0;
+    if (!gathering->team.mpi && !gathering->visit && haul->inputs.files.count > 1)
+        reading_in_parallel(&reading, 0, 1);
+    if (ok && is_first) {
+        read_the_rest(&reading);
+        read_runs(&reading);
+    }
     progress_clear(&reading.progress);
     mediapipe_free(&reading.logs);
+    array_free(&reading.elsewhere);
+    free(reading.outcomes);
+    if (!ok || !is_first)
+        return ok;
     summary_sort_recordings(&haul->summary);
     if (haul->read_count + haul->failure_count == 0)
-        return error_set(err, "%s: nothing to read; %s", haul->first_path, *array_last(&document->warnings));
+        return error_set(err, "%s: nothing to read; %s", haul->first_path, document->warnings.count ? *array_last(&document->warnings) : "all its files are left out");
     return true;
 }
 

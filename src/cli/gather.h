@@ -1,9 +1,10 @@
-/* Reads a verb's inputs, whatever their formats. Each trace is summarised and freed before the next.
+/* Reads a verb's inputs, whatever their formats. Each trace is freed once it is summarised.
  * A zeroed haul is empty. */
 #pragma once
 
 #include "analysis/scope.h"
 #include "cli/options.h"
+#include "cli/team.h"
 #include "core/document.h"
 #include "core/summary.h"
 #include "read/formats.h"
@@ -19,6 +20,9 @@ struct gathering {
     const char *format_name;
     struct scope scope;
     bool keeps_all_shapes;
+    bool wants_tree;
+    int64_t jobs; /* threads; 0 for what the machine suits */
+    struct team team;
     trace_visitor *visit; /* gets each trace, with its self times, in place of the summary */
     void *context;
 };
@@ -32,6 +36,7 @@ struct haul {
     size_t entries_file_count;
     size_t read_count;
     size_t failure_count;
+    bool has_met_team; /* so no other process waits for this one */
 };
 
 /* Finds the files behind the paths. */

@@ -1,6 +1,7 @@
 #include "analysis/load_table.h"
 #include "base/interrupt.h"
 #include "cli/load_files.h"
+#include "cli/team.h"
 #include "cli/verbs.h"
 #include "internal/escape.h"
 #include "render/perf_analyzer.h"
@@ -17,6 +18,8 @@ enum { EXIT_UNSTABLE = 2, EXIT_NO_REPLY = 3, EXIT_FAILED = 99 };
 struct load {
     struct load_options options;
     struct session session;
+    struct team team;
+    bool has_met_team;
     struct output output;
     bool prints_text; /* perf_analyzer's, on stdout */
     bool writes_table;
@@ -166,8 +169,9 @@ static int measure(struct load *load)
     if (load->prints_text)
         perf_analyzer_write_settings(stdout, report);
     bool ok = report_if_failed(
-        session_run(&load->session, (struct observer){on_level_start, on_pass, on_level_end, load}, &err),
+        session_run(&load->session, (struct observer){on_level_start, on_pass, on_level_end, load}, load->team.mpi, &err),
         &err);
+    load->has_met_team = !interrupt_signal();
     if (load->prints_text) {
         perf_analyzer_write_summary(stdout, report);
         if (load_find_knee(report))
@@ -208,7 +212,7 @@ static int run(struct load *load, int argc, char **argv, struct command_line *li
     signal(SIGPIPE, SIG_IGN);
     memory_to_remove = &load->session.shared_memory;
     memory_on_exhaustion(exit_without_memory);
-    bool ok = load_options_finish(&load->options, line, &err) && open_output(load, &err) &&
+    bool ok = load_options_finish(&load->options, line, &err) && open_output(load, &err) && (!load->options.uses_mpi || team_join(&load->team, &err)) &&
               session_open(&load->session, &load->options.settings, &err);
     if (!ok)
         print_new_warnings(load);
@@ -222,6 +226,7 @@ int load_main(int argc, char **argv)
     load.options = load_options_defaults();
     int status = run(&load, argc, argv, &line);
     session_close(&load.session);
+    team_leave(&load.team, !load.has_met_team, status);
     output_free(&load.output);
     options_free(load_option_groups, &load.options, &line);
     return status;

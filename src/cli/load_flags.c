@@ -37,6 +37,7 @@ static const struct option_row load_rows[] = {
      "accept a level whose throughput alone is stable"},
     {"sync", 0, OPTION_FLAG, SETTING(forces_sync), NULL,
      "require stable latency too, even of a sequence model"},
+    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL, "under mpiexec, start together and keep the load on until all are stable"},
     {"max-threads", 0, OPTION_COUNT, FIELD(unused_count), "N", "an upper bound on threads; laptime uses one"},
     {0},
 };
@@ -149,7 +150,6 @@ static const struct option_row refused_rows[] = {
     REFUSED("periodic-concurrency-range", PERIODIC),
     REFUSED("request-period", PERIODIC),
     REFUSED("fixed-schedule", "give the gaps with --request-intervals"),
-    REFUSED("enable-mpi", "laptime does not run under MPI"),
     REFUSED("trace-level", TRACING),
     REFUSED("trace-rate", TRACING),
     REFUSED("trace-count", TRACING),

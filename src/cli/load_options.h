@@ -10,7 +10,7 @@ struct load_options {
     const char *csv_path;
     bool has_verbose_csv;
     int64_t verbosity;
-    bool wants_version;
+    bool uses_mpi, wants_version;
 
     /* As typed; load_options_finish turns these into settings. */
     const char *protocol, *service_kind;

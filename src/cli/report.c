@@ -9,6 +9,7 @@
 #include "cli/verbs.h"
 #include "render/mediapipe.h"
 #include "render/xla.h"
+#include "store/summary_file.h"
 
 #include <laptime/metric_table.h>
 
@@ -21,7 +22,10 @@ struct report_options {
     struct scope_options scope;
     struct xla_options xla;
     text_list log_files;
+    const char *save_path;
+    int64_t jobs;
     bool is_compact;
+    bool uses_mpi;
 };
 
 #define FIELD(name) offsetof(struct report_options, name)
@@ -30,6 +34,13 @@ static const struct option_row input_rows[] = {
     {"layer", 0, OPTION_LIST, FIELD(layers), "A,B", "only these layers: device, host, python, ..."},
     {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME",
      "such as chrome or entries, instead of judging by content"},
+    {0},
+};
+
+static const struct option_row scale_rows[] = {
+    {"save", 0, OPTION_TEXT, FIELD(save_path), "FILE", "also write the summary, which report and compare read in place of the traces"},
+    {"jobs", 0, OPTION_COUNT, FIELD(jobs), "N", "read N files at a time (as many as the cores and the memory allow)"},
+    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL, "share the files among the processes of mpiexec or srun"},
     {0},
 };
 
@@ -49,6 +60,7 @@ static const struct option_row mediapipe_rows[] = {
 static const struct option_group groups[] = {
     {"Input", input_rows, 0},
     {"Part of a trace", scope_option_rows, FIELD(scope)},
+    {"Many traces", scale_rows, 0},
     {"With --format xla, XLA's metric table (views: categories, ops, none)", xla_rows, 0},
     {"With --format mediapipe, print_profile's table", mediapipe_rows, 0},
     {"Output", output_option_rows, FIELD(output)},
@@ -69,12 +81,13 @@ static void write_help(FILE *out)
     fputs("Usage: laptime report [OPTION]... FILE...\n"
           "Say where the time went.\n\n"
           "FILE is a Chrome trace (PyTorch, ONNX Runtime, clang), an XPlane (JAX, TensorFlow), an SQLite\n"
-          "export of Nsight Systems, a MediaPipe log, a CSV of entries, or benchmark results (see laptime\n"
-          "compare --help); plain or gzip; a folder of them; or - for standard input.\n\n"
+          "export of Nsight Systems, a MediaPipe log, a saved summary, a CSV of entries, or benchmark results\n"
+          "(see laptime compare --help); plain or gzip; a folder of them; or - for standard input.\n\n"
           "Examples:\n"
           "  laptime report trace.json.gz                     the overview, on one screen\n"
           "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
           "  laptime report trace.json.gz --filter conv       only the convolutions\n"
+          "  laptime report trace.json.gz --format folded     stacks for a flame graph\n"
           "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
           "Views:\n"
           "  overview     the first screen, in text and Markdown\n",
@@ -105,6 +118,11 @@ static bool is_xla(const struct report *report)
     return text_is(report->output.format.name, "xla");
 }
 
+static bool is_folded(const struct report *report)
+{
+    return text_is(report->output.format.name, "folded");
+}
+
 static bool is_mediapipe(const struct report *report)
 {
     return text_is(report->output.format.name, "mediapipe");
@@ -129,13 +147,20 @@ static bool check_views(const struct report *report, struct error *err)
 static bool prepare(struct report *report, struct error *err)
 {
     const struct report_options *options = &report->options;
-    if (!output_open(&report->output, &options->output, (const char *[]){"xla", "mediapipe", NULL}, err) ||
+    if (!output_open(&report->output, &options->output, (const char *[]){"xla", "mediapipe", "folded", NULL}, err) ||
         !scope_parse(&report->gathering.scope, &options->scope, err))
         return false;
     report->view = (struct view_options){.is_for_people = report->output.format.is_for_people,
                                          .shows_all = options->output.shows_all,
                                          .keeps_full_names = options->output.keeps_full_names};
+    const struct selection *selection = &options->output.selection;
+    report->view.has_choices = selection->columns.count || selection->sort.count || selection->filters.count || selection->top;
+    report->gathering.jobs = options->jobs;
     report->gathering.format_name = options->input_format;
+    report->gathering.keeps_all_shapes = text_list_has(&options->output.views, "shapes");
+    report->gathering.wants_tree = is_folded(report) || text_list_has(&options->output.views, "tree");
+    if (is_folded(report) && options->output.views.count)
+        return error_set(err, "--format folded writes the tree, so --view does not apply; --layer picks the layer");
     if (options->is_compact && !is_mediapipe(report))
         return error_set(err, "--compact needs --format mediapipe");
     if (is_mediapipe(report) && options->output.views.count)
@@ -153,7 +178,7 @@ static void add_view(struct report *report, const char *name)
                           report->view.shows_all || !report->view.is_for_people);
     for (const struct view *view = views; view->name; view++) {
         if (text_is(name, view->name))
-            view->add(&report->document, &report->haul.summary, &report->view);
+            view_add(&report->document, view, &report->haul.summary, &report->view);
     }
 }
 
@@ -168,14 +193,14 @@ static void add_default_views(struct report *report)
     if (!has_traces)
         return;
 
-    const struct selection *selection = &report->options.output.selection;
-    bool has_choices = selection->columns.count || selection->sort.count || selection->filters.count ||
-                       selection->top || !(report->view.layers & ((2U << LAST_WORK_LAYER) - 1));
+    bool has_choices = report->view.has_choices || !(report->view.layers & ((2U << LAST_WORK_LAYER) - 1));
     if (report->view.is_for_people || report->output.format.takes_one_table) {
         add_view(report, report->view.is_for_people && !has_choices ? "overview" : "ops");
         return;
     }
     for (const struct view *view = views; view->name; view++) {
+        if (view->is_on_demand)
+            continue;
         add_view(report, view->name);
         report->document.blocks.count -= array_last(&report->document.blocks)->table->row_count == 0;
     }
@@ -258,6 +283,17 @@ static bool write_calculators(struct report *report, struct error *err)
     return true;
 }
 
+static bool write_folded(struct report *report, struct error *err)
+{
+    struct selection rows = report->options.output.selection;
+    report->view.is_for_people = false;
+    add_view(report, "tree");
+    if (!selection_apply(&rows, &report->document, err))
+        return false;
+    render_folded(&report->document, &report->output.render, report->output.file);
+    return true;
+}
+
 static bool write_entries(struct report *report, struct error *err)
 {
     if (report->haul.read_count > report->haul.entries_file_count)
@@ -270,6 +306,19 @@ static bool write_entries(struct report *report, struct error *err)
     return write_metric_table(report, &report->haul.entries, (struct xla_options){.total = sum}, err);
 }
 
+static bool save(const struct report *report, struct error *err)
+{
+    const char *path = report->options.save_path;
+    if (report->haul.summary.recordings.count == 0)
+        return error_set(err, "--save needs traces");
+    if (report->output.path && text_is(path, report->output.path))
+        return error_set(err, "--save and -o name the same file");
+    /* A baseline that lacks a rank must not pass for a whole one. */
+    if (report->haul.failure_count)
+        return error_set(err, "%s is not written, since not every input could be read", path);
+    return summary_save(&report->haul.summary, path, err);
+}
+
 static bool run(struct report *report, text_list *paths, struct error *err)
 {
     struct haul *haul = &report->haul;
@@ -277,12 +326,13 @@ static bool run(struct report *report, text_list *paths, struct error *err)
         array_push(paths, *path);
     if (paths->count == 0)
         return error_set(err, "report needs a file, a folder or -; see laptime report --help");
-    if (!prepare(report, err) || !haul_find(haul, paths, &report->document, err) ||
-        !haul_read(haul, &report->gathering, &report->document, err) ||
-        !haul_protect(haul, report->output.path, err))
+    if (!prepare(report, err) || (report->options.uses_mpi && !team_join(&report->gathering.team, err)) ||
+        !haul_find(haul, paths, &report->document, err) || !haul_read(haul, &report->gathering, &report->document, err))
         return false;
-    if (haul->read_count == 0)
+    if (report->gathering.team.rank > 0 || haul->read_count == 0)
         return true;
+    if (!haul_protect(haul, report->output.path, err) || !haul_protect(haul, report->options.save_path, err))
+        return false;
 
     if (haul->failure_count)
         document_warn(&report->document, "%zu file%s could not be read; this report covers the rest",
@@ -290,9 +340,13 @@ static bool run(struct report *report, text_list *paths, struct error *err)
     warnings_add(&report->document, &haul->summary);
     bool ok = haul->entries_file_count ? write_entries(report, err)
               : is_xla(report)         ? write_xla_layers(report, err)
-              : is_mediapipe(report)   ? write_calculators(report, err)
+              : is_mediapipe(report) ? write_calculators(report, err)
+ : is_folded(report) ? write_folded(report, err)
                                        : write_tables(report, err);
-    return ok && output_commit(&report->output, &report->document, err);
+    /* The summary comes first, since a closed pipe ends the program. */
+    struct error unsaved;
+    bool is_saved = !ok || !report->options.save_path || save(report, &unsaved);
+    return ok && output_commit(&report->output, &report->document, err) && (is_saved || error_set(err, "%s", unsaved.message));
 }
 
 int report_main(int argc, char **argv)
@@ -309,6 +363,7 @@ int report_main(int argc, char **argv)
                               : report.haul.failure_count ? EXIT_BAD_INPUT
                                                           : EXIT_DONE;
 
+    team_leave(&report.gathering.team, !report.haul.has_met_team, (int)status);
     document_free(&report.document);
     haul_free(&report.haul);
     scope_free(&report.gathering.scope);

@@ -14,6 +14,13 @@ struct comparison_row comparison_row_of(const struct match *match, struct metric
                                    .log_error = NAN};
 }
 
+#define SAME_CALLS 0.02
+
+bool cause_has_other_calls(const struct cause *cause)
+{
+    return fabs(cause->calls[SIDE_CMP] - cause->calls[SIDE_REF]) > SAME_CALLS * cause->calls[SIDE_REF];
+}
+
 void comparison_warn(struct comparison *comparison, const char *format, ...)
 {
     va_list arguments;
@@ -36,5 +43,10 @@ void comparison_free(struct comparison *comparison)
     array_free(&comparison->rows);
     array_free(&comparison->warnings);
     array_free(&comparison->skipped);
+    array_free(&comparison->causes);
+    for (enum side side = SIDE_REF; comparison->own_results && side < SIDE_COUNT; side++)
+        results_free(&comparison->own_results[side]);
+    free(comparison->own_results);
     arena_free(&comparison->arena);
+    *comparison = (struct comparison){0};
 }

@@ -43,12 +43,42 @@ struct comparison_row {
     bool is_ungated;
 };
 
+/* One thing that a step spends time in. */
+struct cause {
+    const char *name;
+    const char *kind;
+    enum layer layer;
+    enum verdict verdict;
+    double levels_ns[SIDE_COUNT]; /* in one step; 0 where it is absent */
+    double calls[SIDE_COUNT];
+    bool is_wait;
+    bool is_remainder;
+};
+
+static inline double cause_delta_ns(const struct cause *cause)
+{
+    return cause->levels_ns[SIDE_CMP] - cause->levels_ns[SIDE_REF];
+}
+
+static inline bool cause_is_proven(const struct cause *cause)
+{
+    return cause->verdict != VERDICT_SAME && cause->verdict != VERDICT_UNSURE;
+}
+
+bool cause_has_other_calls(const struct cause *cause);
+
 struct comparison {
     struct arena arena;
     ARRAY(struct match) matches;
     ARRAY(struct comparison_row) rows;
     text_list warnings;
     text_list skipped; /* on both sides, so they have no row */
+
+    /* Of traces, which give one row. */
+    const char *trace_basis; /* what a step is, as a sentence; NULL for other inputs */
+    struct results *own_results;
+    enum layer timed_layer;
+    ARRAY(struct cause) causes;
 };
 
 static inline bool row_is_unconfirmed(const struct comparison_row *row)

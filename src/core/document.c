@@ -10,7 +10,7 @@ void document_say(struct document *document, enum tone tone, const char *format,
     va_list arguments;
     va_start(arguments, format);
     array_push(&document->blocks,
-               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, false});
+               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone});
     va_end(arguments);
 }
 
@@ -19,7 +19,7 @@ void document_go_on(struct document *document, enum tone tone, const char *forma
     va_list arguments;
     va_start(arguments, format);
     array_push(&document->blocks,
-               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, true});
+               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, .continues = true});
     va_end(arguments);
 }
 

@@ -10,6 +10,7 @@ struct block {
     struct table *table;
     const char *text;
     enum tone tone;
+    bool is_finding;
     bool continues; /* no empty line before it */
 };
 

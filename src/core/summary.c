@@ -40,9 +40,10 @@ bool summary_reserve_time(struct summary *summary, int64_t ns, struct error *err
     return true;
 }
 
-static void move_recording(struct summary *into, struct recording recording, const uint32_t *new_op)
+static void move_recording(struct summary *into, struct recording recording, const uint32_t *new_op, const uint32_t *new_entry, const uint32_t *new_group)
 {
     recording.file = arena_strdup(&into->arena, recording.file);
+    recording.scope = arena_strdup(&into->arena, recording.scope);
     recording.format = arena_strdup(&into->arena, recording.format);
     for (enum trace_fact fact = 0; fact < FACT_COUNT; fact++)
         recording.facts[fact] =
@@ -53,17 +54,29 @@ static void move_recording(struct summary *into, struct recording recording, con
         total->op = new_op[total->op];
     array_for_each (sample, &recording.samples)
         sample->op = new_op[sample->op];
+    array_for_each (sample, &recording.part_samples)
+        sample->op = new_entry[sample->op];
+    array_for_each (device, &recording.devices)
+        device->name = arena_strdup(&into->arena, device->name);
+    array_for_each (stream, &recording.streams)
+        stream->stream = arena_strdup(&into->arena, stream->stream);
+    array_for_each (membership, &recording.memberships)
+        membership->group = new_group[membership->group];
     array_push(&into->recordings, recording);
 }
 
 bool summary_merge(struct summary *into, struct summary *from, struct error *err)
 {
-    if (into->recordings.count == 0) {
-        struct summary empty = *into;
-        *into = *from;
-        *from = empty;
-        return true;
-    }
+    if (into->recordings.count > 0)
+        return summary_absorb(into, from, err);
+    struct summary empty = *into;
+    *into = *from;
+    *from = empty;
+    return true;
+}
+
+bool summary_absorb(struct summary *into, struct summary *from, struct error *err)
+{
     if (!summary_reserve_time(into, from->all_ns, err))
         return false;
 
@@ -74,12 +87,20 @@ bool summary_merge(struct summary *into, struct summary *from, struct error *err
         timing_merge(&into->ops.items[new_op[i]].work, &op->work);
         timing_merge(&into->ops.items[new_op[i]].idle, &op->idle);
     }
+    uint32_t *new_entry = memory_new(from->ledger.entries.count, sizeof *new_entry);
+    array_for_each (entry, &from->ledger.entries)
+        new_entry[entry - from->ledger.entries.items] = ledger_add(&into->ledger, entry->book, entry->name, entry->part, entry->sums);
+    uint32_t *new_group = memory_new(from->groups.list.count, sizeof *new_group);
+    array_for_each (group, &from->groups.list)
+        new_group[group - from->groups.list.items] = groups_add(&into->groups, group);
     graph_merge(&into->graph, &from->graph);
     array_for_each (type, &from->op_types)
         summary_add_op_type(into, type->name, type->count, type->total_ns);
     array_for_each (recording, &from->recordings)
-        move_recording(into, *recording, new_op);
+        move_recording(into, *recording, new_op, new_entry, new_group);
     from->recordings.count = 0;
+    free(new_group);
+    free(new_entry);
     free(new_op);
     return true;
 }
@@ -92,10 +113,44 @@ int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer)
     return ns;
 }
 
+bool summary_has_devices(const struct summary *summary)
+{
+    array_for_each (recording, &summary->recordings) {
+        if (recording->devices.count)
+            return true;
+    }
+    return false;
+}
+
+const char *summary_device_word(const struct summary *summary)
+{
+    array_for_each (recording, &summary->recordings) {
+        if (recording->devices.count && text_starts_with(recording->devices.items[0].name, "TPU"))
+            return "TPU";
+    }
+    return "GPU";
+}
+
+bool summary_is_timed_on_device(const struct summary *summary)
+{
+    double device_ns = 0, host_ns = 0;
+    array_for_each (recording, &summary->recordings) {
+        array_for_each (step, &recording->steps) {
+            if (step->device_ns == NO_VALUE)
+                return false;
+            device_ns += (double)step_length_ns(step, true);
+            host_ns += (double)step->duration_ns;
+        }
+    }
+    return 2 * device_ns >= host_ns && device_ns > 0;
+}
+
 static int by_rank_and_file(const void *left, const void *right)
 {
     const struct recording *a = left, *b = right;
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->file, b->file);
+    int order = a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->file, b->file);
+    order = order ? order : COMPARE(a->start_ns, b->start_ns);
+    return order ? order : COMPARE(a->span_ns, b->span_ns);
 }
 
 void summary_sort_recordings(struct summary *summary)
@@ -110,6 +165,10 @@ void summary_free(struct summary *summary)
         array_free(&recording->steps);
         array_free(&recording->totals);
         array_free(&recording->samples);
+        array_free(&recording->part_samples);
+        array_free(&recording->devices);
+        array_free(&recording->streams);
+        array_free(&recording->memberships);
     }
     array_for_each (op, &summary->ops) {
         timing_free(&op->work);
@@ -118,6 +177,8 @@ void summary_free(struct summary *summary)
     array_free(&summary->recordings);
     array_free(&summary->ops);
     array_free(&summary->op_types);
+    ledger_free(&summary->ledger);
+    groups_free(&summary->groups);
     graph_free(&summary->graph);
     arena_free(&summary->arena);
     pool_free(&summary->op_keys);

@@ -8,9 +8,14 @@
 #include "base/text.h"
 #include "core/damage.h"
 #include "core/graph.h"
+#include "core/groups.h"
+#include "core/ledger.h"
 #include "stats/timing.h"
 
 enum { SUMMARY_SAMPLED_STEPS = 256 };
+
+/* An operation that is too small to matter in any step has one sample, with this for its step. */
+#define ALL_SAMPLED_STEPS (UINT32_MAX - 1)
 
 /* One layer, category and name, over all recordings. */
 struct summary_op {
@@ -33,6 +38,7 @@ struct summary_step {
     int64_t start_ns;
     int64_t duration_ns;
     int64_t device_ns; /* first start to last end of the work that it launched, or NO_VALUE */
+    int64_t lead_ns;   /* for which the device was idle before that */
     bool is_sampled;
 };
 
@@ -50,12 +56,51 @@ struct op_sample {
     uint32_t op;
     uint32_t step; /* an index in `steps` */
     int64_t self_ns;
+    int64_t count;
+};
+
+typedef ARRAY(struct op_sample) sample_list;
+
+/* All but `comm_ns` add up to the span. Exposed time is that in which nothing listed before it ran. */
+struct device_times {
+    int64_t span_ns;
+    int64_t compute_ns;
+    int64_t comm_ns;
+    int64_t exposed_comm_ns;
+    int64_t exposed_copy_ns;
+    int64_t idle_ns;
+};
+
+struct device {
+    const char *name;
+    struct device_times whole;
+    struct device_times covered; /* from the first to the last work that the overview covers */
+    int64_t unlinked;            /* work that no operator owns */
+    int64_t unlinked_ns;
+    int64_t left_out; /* work that the overview does not cover */
+    int64_t left_out_ns;
+};
+
+enum idle_cause { IDLE_HOST_WAIT, IDLE_KERNEL_WAIT, IDLE_OTHER, IDLE_CAUSE_COUNT };
+
+struct stream_idle {
+    const char *stream;
+    uint32_t device;
+    int64_t ns[IDLE_CAUSE_COUNT];
+};
+
+/* A recording's time in the collectives of one group. */
+struct membership {
+    uint32_t group;
+    int64_t sum_ns;
 };
 
 /* One trace, usually one rank. */
 struct recording {
     const char *file;
     const char *format;
+    const char *scope; /* the options that chose a part of it, or "" */
+    int64_t order;     /* of its input among those given. It is not saved */
     const char *facts[FACT_COUNT]; /* "" where unknown */
     text_list warnings;
     enum producer producer;
@@ -63,19 +108,27 @@ struct recording {
     int64_t span_count;
     int64_t start_ns;
     int64_t span_ns;
+    int64_t window_ns; /* from the first step's start to the last one's end, or else the span */
+    int64_t host_comm_ns; /* of that, the time in which a collective ran on the host */
     int64_t idle_thread_count;
     /* Between a process's first start and last end in the layer, the time that no span covers. */
     int64_t unaccounted_ns[LAYER_COUNT];
     struct damage damage;
     step_list steps; /* in order of start */
     ARRAY(struct op_total) totals;
-    ARRAY(struct op_sample) samples; /* those of one operation are together */
+    sample_list samples;      /* those of one operation are together */
+    sample_list part_samples; /* the same, where `op` is an entry of BOOK_PART */
+    ARRAY(struct device) devices;
+    ARRAY(struct stream_idle) streams;
+    ARRAY(struct membership) memberships;
 };
 
 struct summary {
     ARRAY(struct recording) recordings;
     ARRAY(struct summary_op) ops;
     ARRAY(struct summary_op_type) op_types;
+    struct ledger ledger;
+    struct groups groups;
     struct graph graph;
     int64_t all_ns; /* every duration and gap. It bounds all other sums, so only it can overflow */
 
@@ -97,7 +150,25 @@ bool summary_reserve_time(struct summary *summary, int64_t ns, struct error *err
 /* Moves the contents of `from`, which still has to be freed. On failure `into` is unchanged. */
 bool summary_merge(struct summary *into, struct summary *from, struct error *err);
 
+/* The same, but `from` may lack its indexes. */
+bool summary_absorb(struct summary *into, struct summary *from, struct error *err);
+
 int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer);
+
+bool summary_has_devices(const struct summary *summary);
+
+/* "GPU" or "TPU". */
+const char *summary_device_word(const struct summary *summary);
+
+/* The host runs ahead of a busy device, so then a step's time is the device's. That needs every step to have launched work,
+ * and the device to take a good part of the host's time. */
+bool summary_is_timed_on_device(const struct summary *summary);
+
+/* On a device it includes the idle time before the step's work, so that steps add up to the time that passed. */
+static inline int64_t step_length_ns(const struct summary_step *step, bool is_on_device)
+{
+    return is_on_device ? step->device_ns + step->lead_ns : step->duration_ns;
+}
 
 /* By rank, then by file. */
 void summary_sort_recordings(struct summary *summary);

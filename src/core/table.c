@@ -34,6 +34,15 @@ void table_append(struct arena *arena, struct table *table, const struct table *
     table->shown_count = table->row_count;
 }
 
+const struct column *table_column(const struct table *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (strcmp(table->columns[i].name, name) == 0)
+            return &table->columns[i];
+    }
+    return NULL;
+}
+
 static struct value integer_value(int64_t integer)
 {
     return (struct value){integer == NO_VALUE ? VALUE_NONE : VALUE_INTEGER, .integer = integer};
@@ -66,6 +75,7 @@ struct value column_value(const struct column *column, const void *row)
     case UNIT_ID:
     case UNIT_COUNT:
     case UNIT_NS:
+    case UNIT_NS_CHANGE:
         return integer_value(*(const int64_t *)field);
     case UNIT_SHARE:
     case UNIT_REAL:
@@ -92,7 +102,7 @@ static void sum_hidden(const struct table *table, const struct column *column, v
         if (value.type == VALUE_REAL)
             real = (isnan(real) ? 0 : real) + value.real;
     }
-    if (column->unit == UNIT_ID || column->unit == UNIT_COUNT || column->unit == UNIT_NS)
+    if (column->unit == UNIT_ID || column->unit == UNIT_COUNT || column->unit == UNIT_NS || column->unit == UNIT_NS_CHANGE)
         *(int64_t *)field = integer;
     if (column->unit == UNIT_SHARE || column->unit == UNIT_REAL || column->unit == UNIT_BAR ||
         column->unit == UNIT_FIGURE)

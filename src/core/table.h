@@ -15,6 +15,7 @@ enum unit {
     UNIT_ID,     /* int64_t; NO_VALUE */
     UNIT_COUNT,  /* int64_t; NO_VALUE */
     UNIT_NS,     /* int64_t; NO_VALUE */
+    UNIT_NS_CHANGE, /* the same, shown with its sign */
     UNIT_SHARE,  /* double, a fraction of 1; NaN */
     UNIT_REAL,   /* double; NaN */
     UNIT_FIGURE, /* struct figure */
@@ -84,6 +85,7 @@ struct table {
     size_t row_count;
     size_t shown_count; /* the rest are hidden, and people get one row that stands for them */
     const char *fold;   /* where the format can, the table is folded away behind these words */
+    bool is_never_cut;  /* it has chosen its rows for people already */
     int fit_weight;     /* above 0 if rows may be hidden to fit a screen; its claim on the lines */
 };
 
@@ -95,6 +97,9 @@ struct table *table_new(struct arena *arena, const char *name, const struct colu
 
 /* Adds the rows of `more`, which has the same columns. */
 void table_append(struct arena *arena, struct table *table, const struct table *more);
+
+/* NULL if the table has no such column. */
+const struct column *table_column(const struct table *table, const char *name);
 
 /* The row that stands for the hidden ones, or NULL if there are none. */
 const void *table_rest_row(struct arena *arena, const struct table *table);

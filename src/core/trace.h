@@ -82,6 +82,7 @@ struct lump {
 
 struct trace {
     bool keeps_all_shapes; /* set before reading; otherwise only those that give FLOPs are kept */
+    bool wants_tree;       /* of its summary */
     enum producer producer;
     int64_t rank;
     uint32_t facts[FACT_COUNT];

@@ -57,7 +57,7 @@ const char *fact_name(enum trace_fact fact)
         [FACT_FRAMEWORK_VERSION] = "framework_version",
         [FACT_STACKS] = "with_stack",
         [FACT_SHAPES] = "record_shapes",
-        [FACT_MEMORY] = "profile_memory",
+        [FACT_MEMORY] = "profile_memory", [FACT_STEP_NAME] = "step_name",
     };
     return names[fact];
 }
@@ -126,5 +126,5 @@ enum formula formula_of(const char *operator_name)
         if (text_is(operator_name, operators[i].name))
             return operators[i].formula;
     }
-    return FORMULA_NONE;
+    return text_starts_with(operator_name, "gloo:") ? FORMULA_MESSAGE : FORMULA_NONE;
 }

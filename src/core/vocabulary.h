@@ -60,16 +60,17 @@ enum trace_fact {
     FACT_DRIVER_VERSION,
     FACT_COLLECTIVES_VERSION,
     FACT_FRAMEWORK_VERSION,
-    FACT_STACKS, /* this and those below are the profiler's settings: "1" when on */
+    FACT_STACKS, /* this and the next two are the profiler's settings: "1" when on */
     FACT_SHAPES,
     FACT_MEMORY,
+    FACT_STEP_NAME, /* of spans that were taken for steps, though they are not marked so */
     FACT_COUNT,
 };
 
 /* How an operator's FLOPs follow from the shapes of its inputs. */
 enum formula {
-    FORMULA_NONE,
-    FORMULA_PRODUCT,
+    FORMULA_NONE, FORMULA_MESSAGE, /* no FLOPs, but the size of a collective */
+ FORMULA_PRODUCT,
     FORMULA_BIASED_PRODUCT,
     FORMULA_CONVOLUTION,
     FORMULA_ATTENTION

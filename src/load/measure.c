@@ -281,6 +281,19 @@ static void warn(struct work *work, size_t abandoned)
             work->name, abandoned, plural(abandoned));
 }
 
+bool meter_meet_others(struct meter *meter, bool has_ended)
+{
+    enum { POLL_MS = 2 };
+    bool have_all_ended = false;
+    if (!meter->mpi || interrupt_signal())
+        return true;
+    meter->generator->window = NULL;
+    meter->mpi->cast_vote(has_ended);
+    while (!meter->mpi->is_vote_over(&have_all_ended) && !interrupt_signal())
+        generator_step(meter->generator, now_ns() + POLL_MS * NS_PER_MS);
+    return have_all_ended;
+}
+
 const struct load_level *measure_level(struct meter *meter, double value)
 {
     struct load_report *report = meter->report;
@@ -306,6 +319,7 @@ const struct load_level *measure_level(struct meter *meter, double value)
     else if (!meter_must_stop(meter))
         trend = measure_windows(&work);
 
+    meter_meet_others(meter, false);
     bool is_finished = !interrupt_signal() || work.level.is_stable;
     work.level.failure = generator->health.verdict;
     generator->client->wait = NULL;

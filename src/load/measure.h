@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "load/generator.h"
 #include "load/gpu_metrics.h"
+#include "mpi/plugin.h"
 
 /* Who hears of a measurement as it goes. */
 struct observer {
@@ -20,6 +21,7 @@ struct meter {
     struct gpu_metrics *gpu_metrics; /* or NULL */
     struct observer observer;
     struct progress progress;
+    const struct mpi_plugin *mpi; /* or NULL */
 };
 
 /* Adds the level to the report. NULL if an interrupt came first. */
@@ -27,3 +29,7 @@ const struct load_level *measure_level(struct meter *meter, double value);
 
 /* After an interrupt, a lost server or a failed export. */
 bool meter_must_stop(const struct meter *meter);
+
+/* Under MPI, runs the loop, and so any load, until every process has come to such a meeting. Returns whether all have ended
+ * their sweeps. */
+bool meter_meet_others(struct meter *meter, bool has_ended);

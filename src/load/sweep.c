@@ -42,5 +42,9 @@ static void climb(struct meter *meter, const struct load_plan *plan)
 void sweep_run(struct meter *meter)
 {
     const struct load_plan *plan = &meter->report->plan;
+    meter_meet_others(meter, false);
     (plan->is_binary_search ? search : climb)(meter, plan);
+    /* Others may have more levels. */
+    while (!meter_meet_others(meter, true))
+        continue;
 }

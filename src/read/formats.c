@@ -1,13 +1,21 @@
 #include "read/formats.h"
 
+#include "io/image.h"
 #include "read/entries_csv.h"
 #include "read/results/readers.h"
 #include "read/trace/chrome.h"
 #include "read/trace/mediapipe.h"
 #include "read/trace/nsys.h"
 #include "read/trace/xplane.h"
+#include "store/summary_file.h"
+
+static enum likeness summary_sniff(struct slice head)
+{
+    return slice_starts_with(head, "laptime summary") ? CERTAIN : UNLIKE;
+}
 
 static const struct format formats[] = {
+    {"summary", summary_sniff, .is_summary = true},
     /* These can start with a line feed and a brace, so they come before JSON. */
     {"xplane", xplane_sniff, .read_trace = xplane_read},
     {"mediapipe", mediapipe_sniff, .is_mediapipe = true},
@@ -140,4 +148,12 @@ bool format_read_results(const struct format *format, struct stream *stream, con
                                 : json_tree_each(stream_window(stream), read_document, &reading, err);
     return ok && (results->mention_count > before ||
                   error_set(err, "it holds no benchmarks (read as %s)", format->name));
+}
+
+bool format_read_summary(struct stream *stream, int64_t order, struct summary *into, struct error *err)
+{
+    struct image image;
+    bool ok = image_load(&image, stream, err) && summary_decode(image_bytes(&image), order, into, err);
+    image_free(&image);
+    return ok;
 }

@@ -3,6 +3,7 @@
 
 #include "core/entries.h"
 #include "core/results.h"
+#include "core/summary.h"
 #include "core/trace.h"
 #include "io/stream.h"
 
@@ -31,6 +32,7 @@ struct format {
     bool (*read_entries)(struct stream *stream, struct entries *entries, struct error *err);
     document_reader *read_document;
     text_reader *read_text;
+    bool is_summary;
     bool is_mediapipe; /* whose files are read together */
 };
 
@@ -46,6 +48,9 @@ bool format_open(struct stream *stream, const char *path, const struct format **
 /* Adds the stream's results as one more file. `relative_path` is as in struct source. */
 bool format_read_results(const struct format *format, struct stream *stream, const char *relative_path,
                          struct results *results, struct error *err);
+
+/* Merges a saved summary into `into`, as summary_decode does. */
+bool format_read_summary(struct stream *stream, int64_t order, struct summary *into, struct error *err);
 
 /* For --input-format. NULL on error. */
 const struct format *format_named(const char *name, struct error *err);

@@ -14,6 +14,8 @@ struct input {
     const char *path;
     struct file_identity identity; /* zero if the path does not exist */
     const char *relative_path;     /* within a folder that was given, or NULL. Such a file may be skipped */
+    int64_t size_bytes;            /* these two are 0 unless it is a regular file */
+    int64_t modified_ns;
     bool is_repeat;                /* the same file as an earlier input */
     bool is_left_out;              /* another input stands for it */
     bool is_skipped;
@@ -28,6 +30,12 @@ struct inputs {
 /* Adds a file, "-", or all the files below a folder in order of name, hidden ones aside. A path that does
  * not exist is added too, and fails when it is opened. */
 bool inputs_add(struct inputs *inputs, const char *path, struct error *err);
+
+/* Whether any thread or process can read it, at any time. */
+static inline bool input_can_be_shared(const struct input *input)
+{
+    return input->size_bytes > 0 && !input->is_repeat && !input->is_left_out;
+}
 
 /* Whether `path` is, by any name, one of the inputs that were not skipped. */
 bool inputs_include(const struct inputs *inputs, const char *path);

@@ -75,6 +75,8 @@ const char *cell_for_people(struct arena *arena, const struct column *column, co
         return arena_strdup(arena, lap_number_grouped(value.integer).text);
     case UNIT_NS:
         return arena_strdup(arena, format_duration(value.integer).text);
+    case UNIT_NS_CHANGE:
+        return arena_printf(arena, "%s%s", value.integer < 0 ? "-" : "+", format_duration(llabs(value.integer)).text);
     case UNIT_SHARE:
         return arena_strdup(arena, format_share(value.real).text);
     case UNIT_REAL:
@@ -95,6 +97,11 @@ void cell_write_number(FILE *out, const struct column *column, struct value valu
     }
     if (value.type == VALUE_INTEGER) {
         fprintf(out, "%" PRId64, value.integer);
+        return;
+    }
+    /* A count that is too large for an integer, such as of FLOPs, still reads as one. */
+    if (fabs(value.real) >= 1e15 && fabs(value.real) < 1e21) {
+        fprintf(out, "%.0f", value.real);
         return;
     }
     char text[32];

@@ -1,5 +1,6 @@
 #include "run/experiment.h"
 
+#include "analysis/compare_traces.h"
 #include "base/interrupt.h"
 #include "base/random.h"
 #include "base/units.h"
@@ -63,14 +64,41 @@ static void show_progress(void *context)
                   side_name(experiment->running));
 }
 
-static bool read_results(const char *path, struct results *results, struct error *err)
+static bool read_results(const char *path, size_t order, struct results *results, struct summary *summary, struct error *err)
 {
     struct stream stream;
     const struct format *format = NULL;
-    bool ok = format_open(&stream, path, &format, NULL, err) &&
-              (format_has_results(format) || error_set(err, "they are not benchmark results")) &&
-              format_read_results(format, &stream, NULL, results, err);
+    bool ok = format_open(&stream, path, &format, NULL, err);
+    if (ok && format->is_summary)
+        ok = format_read_summary(&stream, (int64_t)order, summary, err);
+    else if (ok)
+        ok = (format_has_results(format) || error_set(err, "they are not benchmark results or a trace")) &&
+             format_read_results(format, &stream, NULL, results, err);
     stream_close(&stream);
+    return ok;
+}
+
+/* Traces that were written for this run alone are kept beside the runs, which are their summaries. */
+static bool condense(struct experiment *experiment, enum side side, const struct trial *trial, struct error *err)
+{
+    const char *traces = trial->trace_path;
+    if (!traces && trial_holds_traces(trial->saved_path)) {
+        traces = in_folder(experiment, arena_printf(&experiment->arena, "traces/%s%03zu", side_name(side), experiment->pairs + experiment->is_warm));
+        if (!make_folder(in_folder(experiment, "traces"), true, err))
+            return false;
+        if (rename(trial->saved_path, traces) != 0)
+            return error_set(err, "%s: %s", traces, strerror(errno));
+    }
+    return !traces || experiment->condense(experiment->context, traces, trial->saved_path, err);
+}
+
+static bool check_results(struct experiment *experiment, enum side side, const struct trial *trial, struct error *err)
+{
+    struct results results = {0};
+    struct summary summary = {0};
+    bool ok = condense(experiment, side, trial, err) && read_results(trial->saved_path, 0, &results, &summary, err);
+    results_free(&results);
+    summary_free(&summary);
     return ok;
 }
 
@@ -85,7 +113,6 @@ static bool run_side(struct experiment *experiment, enum side side, const char *
     if (!trial_run(&experiment->arena, &experiment->subjects[side], &trial, err))
         return false;
 
-    struct results check = {0};
     struct error fault;
     int64_t *longest_ns = &experiment->subjects[side].longest_ns, wall_ns = trial.outcome.wall_ns;
     if (trial.outcome.ending == CHILD_OUT_OF_TIME && *longest_ns &&
@@ -96,10 +123,9 @@ static bool run_side(struct experiment *experiment, enum side side, const char *
                                 format_duration(wall_ns).text, format_duration(*longest_ns).text));
     else if (trial_was_stopped(&trial))
         experiment->stop = trial.outcome.ending == CHILD_INTERRUPTED ? STOP_INTERRUPT : STOP_BUDGET;
-    else if (!trial.failure && !read_results(path, &check, &fault))
+    else if (!trial.failure && !check_results(experiment, side, &trial, &fault))
         trial_fail(&experiment->arena, &trial,
                    arena_printf(&experiment->arena, "its results cannot be read: %s", fault.message));
-    results_free(&check);
     *longest_ns = MAX(*longest_ns, wall_ns);
     if (trial.failure) {
         experiment->failures[side] = trial.failure;
@@ -131,7 +157,7 @@ static bool run_pair(struct experiment *experiment, struct error *err)
     bool is_kept = ok && !experiment->stop && experiment->is_warm;
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
         if (is_kept)
-            ok = ok && (read_results(paths[side], &experiment->results[side], err) ||
+            ok = ok && (read_results(paths[side], experiment->pairs, &experiment->results[side], &experiment->summaries[side], err) ||
                         error_wrap(err, "%s", paths[side]));
         else
             unlink(paths[side]);
@@ -158,10 +184,12 @@ static bool look(struct experiment *experiment, const struct compare_settings *s
                  struct comparison *comparison, struct error *err)
 {
     comparison_free(comparison);
-    if (!compare_results(
-            comparison,
-            (const struct results *[]){&experiment->results[SIDE_REF], &experiment->results[SIDE_CMP]},
-            settings, err))
+    const struct summary *summaries[] = {&experiment->summaries[SIDE_REF], &experiment->summaries[SIDE_CMP]};
+    const struct results *results[] = {&experiment->results[SIDE_REF], &experiment->results[SIDE_CMP]};
+    bool has_traces = summaries[SIDE_REF]->recordings.count || summaries[SIDE_CMP]->recordings.count;
+    if (has_traces && results[SIDE_REF]->file_count + results[SIDE_CMP]->file_count > 0)
+        return error_set(err, "some runs gave traces and others benchmark results, which cannot be compared");
+    if (!(has_traces ? compare_traces(comparison, summaries, settings, err) : compare_results(comparison, results, settings, err)))
         return false;
     experiment->unsure = comparison_count(comparison, VERDICT_UNSURE);
     return true;
@@ -240,5 +268,7 @@ void experiment_free(struct experiment *experiment)
 {
     results_free(&experiment->results[SIDE_REF]);
     results_free(&experiment->results[SIDE_CMP]);
+    summary_free(&experiment->summaries[SIDE_REF]);
+    summary_free(&experiment->summaries[SIDE_CMP]);
     arena_free(&experiment->arena);
 }

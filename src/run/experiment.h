@@ -4,6 +4,7 @@
 
 #include "analysis/compare.h"
 #include "base/progress.h"
+#include "core/summary.h"
 #include "run/trial.h"
 
 enum { EXPERIMENT_DEFAULT_PAIRS = 20, EXPERIMENT_PAIRS_PER_LOOK = 5 };
@@ -14,8 +15,12 @@ struct experiment {
     const char *folder; /* for the runs; NULL for a new one below laptime-runs */
     size_t max_pairs;
     int64_t budget_ns; /* 0 for none */
+    /* Saves at `path` the summary of a run's traces. */
+    bool (*condense)(void *context, const char *traces, const char *path, struct error *err);
+    void *context;
 
     struct results results[SIDE_COUNT];
+    struct summary summaries[SIDE_COUNT];
     size_t pairs;
     enum { STOP_NOT_YET, STOP_SETTLED, STOP_MAX_PAIRS, STOP_BUDGET, STOP_INTERRUPT, STOP_FAILURE } stop;
     const char *failures[SIDE_COUNT];

@@ -82,14 +82,33 @@ static watch_list watch_candidates(struct arena *arena, const struct subject *su
     return files;
 }
 
-static bool holds_results(const char *path)
+enum content { HOLDS_NOTHING, HOLDS_RESULTS, HOLDS_TRACE };
+
+/* Any JSON might be a trace with a long header, but a command's chatter is not taken for one. */
+static enum content content_of(const char *path)
 {
     struct stream stream;
     struct error ignored;
     const struct format *format = NULL;
-    bool found = format_open(&stream, path, &format, NULL, &ignored) && format_has_results(format);
+    enum content content = HOLDS_NOTHING;
+    if (format_open(&stream, path, &format, NULL, &ignored)) {
+        bool is_trace = (format->read_trace || format->is_summary || format->is_mediapipe) &&
+                        format->sniff(stream_window(&stream)) == CERTAIN && slice_trim(stream_window(&stream)).size > strlen("[ ]");
+        content = format_has_results(format) ? HOLDS_RESULTS : is_trace ? HOLDS_TRACE : HOLDS_NOTHING;
+    }
     stream_close(&stream);
-    return found;
+    return content;
+}
+
+static bool holds_results(const char *path)
+{
+    return content_of(path) != HOLDS_NOTHING;
+}
+
+bool trial_holds_traces(const char *path)
+{
+    struct stat status;
+    return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) || content_of(path) == HOLDS_TRACE;
 }
 
 static void find_source(struct subject *subject, const char *stdout_path, const watch_list *files)
@@ -162,8 +181,10 @@ static bool collect(struct arena *arena, struct subject *subject, struct trial *
         return save_times(arena, subject, trial, err);
 
     /* An old file would pass for a new result. */
-    if (subject->source == SOURCE_FILE && (!is_known || (files->count && was_written(files->items))))
-        return save_copy(subject->results_path, trial->saved_path, err);
+    if (subject->source == SOURCE_FILE && (!is_known || (files->count && was_written(files->items)))) {
+        trial->trace_path = trial_holds_traces(subject->results_path) ? subject->results_path : NULL;
+        return trial->trace_path || save_copy(subject->results_path, trial->saved_path, err);
+    }
     if (subject->source == SOURCE_FILE || access(trial->saved_path, F_OK) != 0)
         trial_fail(arena, trial,
                    arena_printf(arena, "it did not write %s",

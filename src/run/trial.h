@@ -24,11 +24,15 @@ struct trial {
     void *context;
 
     struct child_outcome outcome;
+    const char *trace_path; /* if the results are a trace in the command's own file, which is not copied */
     const char *failure; /* with the end of its stderr; NULL if it gave results or was stopped */
 };
 
 /* The first run of a subject finds its source. An error is laptime's own; a command's is a failure. */
 bool trial_run(struct arena *arena, struct subject *subject, struct trial *trial, struct error *err);
+
+/* Whether it is a trace, or a folder, as JAX writes. */
+bool trial_holds_traces(const char *path);
 
 /* Records that the results were no use, as `reason` says. */
 void trial_fail(struct arena *arena, struct trial *trial, const char *reason);

@@ -10,6 +10,7 @@ static const char *const arg_key_names[ARG_KEY_COUNT] = {
     [ARG_CORRELATION] = "correlation",
     [ARG_SEQUENCE] = "Sequence number",
     [ARG_SHAPES] = "Input Dims",
+    [ARG_TYPES] = "Input type",
     [ARG_SCALARS] = "Concrete Inputs",
     [ARG_NAME] = "name",
     [ARG_OP_NAME] = "op_name",

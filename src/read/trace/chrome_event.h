@@ -9,6 +9,7 @@ enum chrome_arg {
     ARG_CORRELATION = 1,
     ARG_SEQUENCE,
     ARG_SHAPES,
+    ARG_TYPES,
     ARG_SCALARS,
     ARG_NAME, /* of a process or a thread */
     ARG_OP_NAME,

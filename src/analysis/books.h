@@ -1,0 +1,37 @@
+/* The ledger's entries in order, for tables and findings. */
+#pragma once
+
+#include "core/summary.h"
+
+/* A name or a part that is NULL matches any. */
+struct book_query {
+    enum book book;
+    const char *name;
+    const char *part;
+    enum { BY_COVERED, BY_SELF, BY_TOTAL } order; /* BY_COVERED drops entries of which nothing is covered */
+};
+
+struct book_rows {
+    struct ledger_entry *items;
+    size_t count;
+    struct sums sums;
+};
+
+/* Most time first. */
+struct book_rows books_rank(struct arena *arena, const struct ledger *ledger, struct book_query query);
+
+static inline bool books_is_larger(int64_t ns, const char *name, int64_t other_ns, const char *other_name)
+{
+    return ns != other_ns ? ns > other_ns : strcmp(name, other_name) < 0;
+}
+
+/* The operation with the most of the work: on the device if there is one, or else on the host. */
+struct dominant {
+    const char *name; /* NULL if there is none */
+    const char *kind;
+    int64_t calls;
+    int64_t ns;
+    double share;
+};
+
+struct dominant books_dominant(struct arena *arena, const struct summary *summary);

@@ -1,0 +1,94 @@
+#include "analysis/findings.h"
+
+#include "analysis/finding_rules.h"
+#include "base/units.h"
+
+#include <math.h>
+
+enum { MOST_FINDINGS = 24 };
+
+static void measure_window(struct findings *findings)
+{
+    const struct summary *summary = findings->summary;
+    findings->is_on_device = summary_has_devices(summary);
+    double recordings = 0;
+    array_for_each (recording, &summary->recordings) {
+        if (findings->is_on_device && recording->devices.count == 0)
+            continue;
+        recordings++;
+        findings->steps += (double)recording->steps.count;
+        findings->units += recording->devices.count == 0;
+        findings->window_ns += recording->devices.count ? 0 : (double)recording->window_ns;
+        array_for_each (device, &recording->devices) {
+            findings->units += device->covered.span_ns > 0;
+            findings->window_ns += (double)device->covered.span_ns;
+        }
+    }
+    findings->steps = recordings > 0 ? findings->steps / recordings : 0;
+}
+
+const char *findings_each(const struct findings *findings, double sum_ns)
+{
+    return arena_strdup(findings->arena, format_duration((int64_t)(sum_ns / findings->units / fmax(findings->steps, 1))).text);
+}
+
+void findings_add(struct findings *findings, const char *kind, const char *subject, double sum_ns, double least_share, const char *format, ...)
+{
+    if (sum_ns <= 0 || sum_ns < least_share * findings->window_ns || findings->count == MOST_FINDINGS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    double cost_ns = fmin(sum_ns / findings->units, 0x1p62);
+    findings->list[findings->count++] =
+        (struct finding){kind, subject, llround(cost_ns), findings->steps >= 1 ? llround(cost_ns / findings->steps) : NO_VALUE,
+                         fmin(sum_ns / findings->window_ns, 1), arena_vprintf(findings->arena, format, arguments)};
+    va_end(arguments);
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    int order = a->cost_ns != b->cost_ns ? COMPARE(b->cost_ns, a->cost_ns) : strcmp(a->kind, b->kind);
+    return order ? order : strcmp(a->subject, b->subject);
+}
+
+void findings_find(struct findings *findings)
+{
+    findings->list = arena_new(findings->arena, struct finding, MOST_FINDINGS);
+    measure_window(findings);
+    for (finding_rule *const *rule = finding_rules; findings->window_ns > 0 && *rule; rule++)
+        (*rule)(findings);
+    sort_items(findings->list, findings->count, sizeof *findings->list, by_cost);
+}
+
+struct table *findings_table(const struct findings *findings)
+{
+    static const struct column columns[] = {
+        COLUMN(struct finding, kind, "kind", UNIT_TEXT, .flags = COLUMN_KEY),
+        COLUMN(struct finding, subject, "subject", UNIT_TEXT),
+        COLUMN(struct finding, cost_ns, "at most", UNIT_NS),
+        COLUMN(struct finding, step_ns, "a step", UNIT_NS),
+        COLUMN(struct finding, share, "share", UNIT_SHARE),
+        COLUMN(struct finding, text, "text", UNIT_TEXT),
+    };
+    return table_of(findings->arena, "findings", columns, findings->list, findings->count);
+}
+
+void findings_say(const struct findings *findings, struct document *document, size_t most)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        /* A straggler is what the report of many ranks is for. */
+        if (i >= most && !text_is(finding->kind, "straggler"))
+            continue;
+        shown++;
+        bool is_per_step = finding->step_ns != NO_VALUE && findings->steps > 1 && !text_is(finding->kind, "warm_up");
+        (i ? document_go_on : document_say)(document, TONE_PLAIN, "%zu. At most %s%s (%.0f%%). %s", i + 1,
+                                            format_duration(is_per_step ? finding->step_ns : finding->cost_ns).text,
+                                            is_per_step ? " a step" : "", 100 * finding->share, finding->text);
+        array_last(&document->blocks)->is_finding = true;
+    }
+    if (findings->count > shown)
+        document_go_on(document, TONE_QUIET, "%zu more: --view findings.", findings->count - shown);
+}

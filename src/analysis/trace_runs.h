@@ -1,0 +1,46 @@
+/* One side of a comparison of traces, as runs. A run is one trace, or the ranks or hosts of one job. */
+#pragma once
+
+#include "core/summary.h"
+
+/* What one run spent in one thing. */
+struct spending {
+    ARRAY(double) samples; /* by sampled step; none for something tiny, or in a trace without steps */
+    double ns;             /* the mean of those, or else the total */
+    double calls;          /* likewise */
+};
+
+struct trace_run {
+    ARRAY(double) steps_ns; /* all of them */
+    size_t sampled_count;
+    ARRAY(struct spending) spendings; /* by subject; it may be short */
+};
+
+typedef ARRAY(struct trace_run) trace_runs;
+
+/* The things that both sides spend time in: operations of the host, and parts of a device's step. */
+struct subjects {
+    ARRAY(struct trace_subject {
+        const char *name;
+        const char *kind;
+        enum layer layer;
+        bool is_wait;  /* it only echoes work that is done elsewhere */
+        bool is_gap;   /* idle time or exposed communication, which says nothing of the machine's speed */
+        unsigned sides; /* a bit for each side that has it */
+    }) list;
+    struct pool keys;
+    struct arena arena;
+};
+
+enum trace_basis { BASIS_HOST_STEPS, BASIS_DEVICE_STEPS, BASIS_CALLS };
+
+/* Fills the runs of both sides, in the order in which they were given. Things that were renamed become one subject. */
+void trace_runs_make(const struct summary *const summaries[2], enum trace_basis basis, struct subjects *subjects, trace_runs runs[2]);
+
+static inline const struct spending *trace_run_spending(const struct trace_run *run, size_t subject)
+{
+    return subject < run->spendings.count && run->spendings.items[subject].ns > 0 ? &run->spendings.items[subject] : NULL;
+}
+
+void trace_runs_free(trace_runs *runs);
+void subjects_free(struct subjects *subjects);

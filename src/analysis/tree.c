@@ -1,0 +1,167 @@
+/* Time by path from the top: annotations, modules and operators, and below those the device work that they launched.
+ * Python's frames make a tree of their own. */
+#include "analysis/frames.h"
+#include "analysis/labels.h"
+#include "analysis/study.h"
+#include "analysis/waiting.h"
+
+enum { ROOT };
+
+struct node {
+    struct sums own;    /* in the tree's layer */
+    struct sums device; /* work of this name */
+    uint32_t parent;
+    uint32_t name;
+    uint32_t depth;
+};
+
+struct tree {
+    struct study *study;
+    struct pool keys;
+    ARRAY(struct node) nodes;
+    ARRAY(struct open_node {
+        int64_t end_ns;
+        uint32_t node;
+    }) open;
+    uint32_t *link_nodes;
+};
+
+/* What lies deeper than the limit counts in its ancestor. */
+static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
+{
+    uint32_t depth = tree->nodes.count ? tree->nodes.items[parent].depth + 1 : 0;
+    if (depth > TREE_MOST_DEPTH)
+        return parent;
+    uint32_t index = pool_intern(&tree->keys, (uint32_t[]){parent, name, depth}, 3 * sizeof name);
+    if (index == tree->nodes.count)
+        array_push(&tree->nodes, (struct node){.parent = parent, .name = name, .depth = depth});
+    return index;
+}
+
+static uint32_t node_at(struct tree *tree, int64_t ns)
+{
+    while (tree->open.count && array_last(&tree->open)->end_ns <= ns)
+        tree->open.count--;
+    return tree->open.count ? array_last(&tree->open)->node : ROOT;
+}
+
+static uint32_t enter(struct tree *tree, const struct span *span, uint32_t name)
+{
+    uint32_t node = child_of(tree, node_at(tree, span->start_ns), name);
+    array_push(&tree->open, (struct open_node){span_end_ns(span), node});
+    tree->nodes.items[node].own.calls++;
+    return node;
+}
+
+/* Modules are Python's frames, so they join the host's spans in order of time. */
+static void enter_modules(struct tree *tree, const struct track *python, size_t *next, const struct span *until)
+{
+    struct trace *trace = tree->study->trace;
+    for (; python && *next < python->spans.count; ++*next) {
+        const struct span *frame = &python->spans.items[*next];
+        if (frame->start_ns > until->start_ns || (frame->start_ns == until->start_ns && frame->dur_ns < until->dur_ns))
+            return;
+        struct slice module = frames_module(study_op_name(tree->study, frame->op));
+        if (module.size)
+            enter(tree, frame, trace_intern(trace, module));
+    }
+}
+
+static void add_track(struct tree *tree, const struct track *track)
+{
+    const struct study *study = tree->study;
+    const struct trace *trace = study->trace;
+    uint32_t python = track->layer == LAYER_HOST ? trace->threads.items[track->thread].tracks[LAYER_PYTHON] : NO_TRACK;
+    size_t next_frame = 0;
+    tree->open.count = 0;
+    array_for_each (span, &track->spans) {
+        enter_modules(tree, python == NO_TRACK ? NULL : &trace->tracks.items[python], &next_frame, span);
+        if (track->layer == LAYER_HOST && span_is_launch(trace, span))
+            tree->link_nodes[span->link] = node_at(tree, span->start_ns);
+        if (!track->nests)
+            tree->open.count = 0;
+        uint32_t node = enter(tree, span, span_op(trace, span)->name);
+        if (!study->is_idle[track->thread] || !kind_is_waiting(study->kinds[span->op]))
+            tree->nodes.items[node].own.self_ns += span->self_ns;
+    }
+}
+
+static void add_device_work(struct tree *tree, const struct track *track)
+{
+    const struct trace *trace = tree->study->trace;
+    tree->open.count = 0;
+    array_for_each (span, &track->spans) {
+        const struct op *op = span_op(trace, span);
+        uint32_t parent = span->link != NO_LINK ? tree->link_nodes[span->link] : track->nests ? node_at(tree, span->start_ns) : ROOT;
+        if (parent == ROOT && track->nests && op->category)
+            parent = child_of(tree, ROOT, op->category);
+        if (op_detail(trace, op)->owner)
+            parent = child_of(tree, parent, op_detail(trace, op)->owner);
+        uint32_t node = child_of(tree, parent, op->name);
+        if (track->nests)
+            array_push(&tree->open, (struct open_node){span_end_ns(span), node});
+        sums_add(&tree->nodes.items[node].device, &(struct sums){.calls = 1, .self_ns = span->self_ns});
+    }
+}
+
+static void append_path(const struct tree *tree, uint32_t node, struct arena *arena, buffer *path)
+{
+    if (node == ROOT)
+        return;
+    append_path(tree, tree->nodes.items[node].parent, arena, path);
+    buffer_printf(path, "%c%s", TREE_SEPARATOR, labels_fold_built_in(arena, trace_text(tree->study->trace, tree->nodes.items[node].name)));
+}
+
+/* Children come after their parents, so totals can be summed from the end. */
+static void book(struct tree *tree, enum layer layer)
+{
+    struct arena arena = {0};
+    buffer path = {0};
+    for (size_t i = tree->nodes.count; i-- > 1;) {
+        struct node *node = &tree->nodes.items[i], *parent = &tree->nodes.items[node->parent];
+        parent->own.total_ns += node->own.total_ns += node->own.self_ns;
+        parent->device.total_ns += node->device.total_ns += node->device.self_ns;
+        node->device.calls = node->device.calls ? node->device.calls : node->own.calls;
+        path.count = 0;
+        append_path(tree, (uint32_t)i, &arena, &path);
+        if (node->own.total_ns)
+            ledger_add(&tree->study->summary->ledger, BOOK_TREE, buffer_text(&path), layer_name(layer), node->own);
+        if (node->device.total_ns)
+            ledger_add(&tree->study->summary->ledger, BOOK_TREE, buffer_text(&path), layer_name(LAYER_DEVICE), node->device);
+    }
+    array_free(&path);
+    arena_free(&arena);
+}
+
+static void grow_tree(struct study *study, enum layer layer)
+{
+    const struct trace *trace = study->trace;
+    struct tree tree = {study, .link_nodes = memory_new(id_map_count(&trace->links), sizeof *tree.link_nodes)};
+    child_of(&tree, ROOT, 0);
+    array_for_each (track, &trace->tracks) {
+        if (track->layer == layer)
+            add_track(&tree, track);
+    }
+    array_for_each (track, &trace->tracks) {
+        if (track->layer == LAYER_DEVICE && layer == LAYER_HOST)
+            add_device_work(&tree, track);
+    }
+    array_for_each (lump, &trace->lumps) {
+        if (layer != LAYER_HOST || lump->layer > LAYER_HOST)
+            continue;
+        uint32_t index = child_of(&tree, ROOT, trace->ops.items[lump->op].name);
+        struct node *node = &tree.nodes.items[index];
+        sums_add(lump->layer == LAYER_HOST ? &node->own : &node->device, &(struct sums){.calls = lump->count, .self_ns = lump->total_ns});
+    }
+    book(&tree, layer);
+    free(tree.link_nodes);
+    array_free(&tree.open);
+    array_free(&tree.nodes);
+    pool_free(&tree.keys);
+}
+
+void tree_run(struct study *study)
+{
+    grow_tree(study, LAYER_HOST);
+    grow_tree(study, LAYER_PYTHON);
+}

@@ -1,0 +1,123 @@
+/* Processes that see the same files share them out, and those that see others, on a node's own disk, read those. So the user
+ * need not say which it is. Each sends the first its summary and what became of its files. */
+#include "cli/reading.h"
+#include "store/summary_file.h"
+
+#include <openssl/sha.h>
+
+struct view_of_files {
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+};
+
+struct told_outcome {
+    struct outcome outcome;
+    uint32_t input;
+};
+
+struct letter {
+    ARRAY(struct told_outcome) outcomes;
+};
+
+static const struct codec_field outcome_fields[] = {
+    CODEC_FIELD(struct told_outcome, input, INDEX),
+    CODEC_FIELD(struct told_outcome, outcome.fate, INDEX, .limit = FATE_COUNT),
+    CODEC_FIELD(struct told_outcome, outcome.message, TEXT),
+};
+static const struct codec_schema outcome_schema = CODEC_SCHEMA(struct told_outcome, outcome_fields);
+static const struct codec_field letter_fields[] = {CODEC_FIELD(struct letter, outcomes, LIST, .schema = &outcome_schema)};
+static const struct codec_schema letter_schema = CODEC_SCHEMA(struct letter, letter_fields);
+
+static struct view_of_files view_of(const struct inputs *inputs)
+{
+    buffer list = {0};
+    struct view_of_files view;
+    array_for_each (input, &inputs->files)
+        buffer_printf(&list, "%s%c%lld %lld\n", input->path, '\0', (long long)input->size_bytes, (long long)input->modified_ns);
+    SHA256((const unsigned char *)buffer_text(&list), list.count, view.digest);
+    array_free(&list);
+    return view;
+}
+
+/* What is left unread is the first process's to read, if it sees the same files. Otherwise a process must say why. */
+static void explain_unread(struct reading *reading, size_t place, size_t sharers)
+{
+    size_t count = 0;
+    array_for_each (input, &reading->haul->inputs.files) {
+        size_t index = (size_t)(input - reading->haul->inputs.files.items);
+        bool is_mine = input_can_be_shared(input) ? count++ % sharers == place : place == 0;
+        if (!is_mine || reading->outcomes[index].fate != FATE_UNREAD || input->is_repeat || input->is_left_out)
+            continue;
+        struct stream stream;
+        struct error err;
+        const struct format *format = reading->format;
+        if (format_open(&stream, input->path, &format, NULL, &err))
+            error_format(&err, "only traces and summaries in files can be read on another node than the first (read as %s)", format->name);
+        stream_close(&stream);
+        reading_note(reading, index, false, &err);
+    }
+}
+
+static void report_to_first(struct reading *reading)
+{
+    const struct mpi_plugin *mpi = reading->gathering->team.mpi;
+    struct letter letter = {0};
+    for (uint32_t i = 0; i < reading->haul->inputs.files.count; i++) {
+        if (reading->outcomes[i].fate != FATE_UNREAD)
+            array_push(&letter.outcomes, (struct told_outcome){reading->outcomes[i], i});
+    }
+    buffer bytes = {0};
+    codec_encode(&letter_schema, &letter, &bytes);
+    mpi->send_to_first(buffer_text(&bytes), bytes.count);
+    bytes.count = 0;
+    summary_encode(&reading->haul->summary, &bytes);
+    mpi->send_to_first(bytes.items, bytes.count);
+    array_free(&bytes);
+    array_free(&letter.outcomes);
+}
+
+static bool hear_from(struct reading *reading, int rank, bool sees_same_files, struct error *err)
+{
+    const struct mpi_plugin *mpi = reading->gathering->team.mpi;
+    struct letter letter = {0};
+    size_t size = 0;
+    char *bytes = memory_check(mpi->receive(rank, &size));
+    bool ok = codec_decode(&letter_schema, (struct slice){bytes, size}, &reading->document->arena, &letter) ||
+              error_set(err, "it is another version of laptime");
+    free(bytes);
+    array_for_each (told, &letter.outcomes) {
+        if (sees_same_files && told->input < reading->haul->inputs.files.count)
+            reading->outcomes[told->input] = told->outcome;
+        else
+            array_push(&reading->elsewhere, told->outcome);
+    }
+    array_free(&letter.outcomes);
+    bytes = memory_check(mpi->receive(rank, &size));
+    ok = ok && summary_decode((struct slice){bytes, size}, 0, &reading->haul->summary, err);
+    free(bytes);
+    return ok || error_wrap(err, "MPI process %d", rank);
+}
+
+bool reading_with_team(struct reading *reading, struct error *err)
+{
+    const struct team *team = &reading->gathering->team;
+    struct view_of_files mine = view_of(&reading->haul->inputs), *all = memory_new((size_t)team->size, sizeof *all);
+    team->mpi->exchange(&mine, all, sizeof mine);
+    size_t place = 0, sharers = 0;
+    for (int rank = 0; rank < team->size; rank++) {
+        place = rank == team->rank ? sharers : place;
+        sharers += memcmp(&all[rank], &mine, sizeof mine) == 0;
+    }
+    sharers = MAX(sharers, 1);
+    reading_in_parallel(reading, place, sharers);
+    if (memcmp(&all[0], &mine, sizeof mine) != 0)
+        explain_unread(reading, place, sharers);
+
+    bool ok = true;
+    if (team->rank > 0)
+        report_to_first(reading);
+    for (int rank = 1; ok && team->rank == 0 && rank < team->size; rank++)
+        ok = hear_from(reading, rank, memcmp(&all[rank], &mine, sizeof mine) == 0, err);
+    free(all);
+    reading->haul->has_met_team = ok;
+    return ok;
+}

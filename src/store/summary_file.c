@@ -1,0 +1,61 @@
+#include "store/summary_file.h"
+
+#include "io/proto.h"
+#include "io/sink.h"
+#include "store/summary_schema.h"
+
+#include <zlib.h>
+
+enum { FILE_VERSION = 1, FILE_BODY, FILE_CHECKSUM };
+
+static uint64_t checksum_of(struct slice body)
+{
+    return crc32_z(0, (const Bytef *)body.bytes, body.size);
+}
+
+void summary_encode(const struct summary *summary, buffer *out)
+{
+    buffer body = {0};
+    codec_encode(&summary_schema, summary, &body);
+    buffer_append_text(out, SUMMARY_MAGIC);
+    proto_write_integer(out, FILE_VERSION, SUMMARY_VERSION);
+    proto_write_bytes(out, FILE_BODY, buffer_slice(&body));
+    proto_write_integer(out, FILE_CHECKSUM, checksum_of(buffer_slice(&body)));
+    array_free(&body);
+}
+
+bool summary_decode(struct slice bytes, int64_t order, struct summary *into, struct error *err)
+{
+    if (!slice_starts_with(bytes, SUMMARY_MAGIC))
+        return error_set(err, "not a saved summary, or one whose line ends were converted");
+    struct slice file = {bytes.bytes + strlen(SUMMARY_MAGIC), bytes.size - strlen(SUMMARY_MAGIC)};
+    uint64_t version = proto_find(file, FILE_VERSION).value;
+    if (version > SUMMARY_VERSION)
+        return error_set(err, "the summary has version %llu, and this laptime reads up to %d; upgrade laptime", (unsigned long long)version, SUMMARY_VERSION);
+    struct slice body = proto_find(file, FILE_BODY).bytes;
+    struct proto_field checksum = proto_find(file, FILE_CHECKSUM);
+    if (version == 0 || !proto_is_whole(file) || checksum.number == 0 || checksum.value != checksum_of(body))
+        return error_set(err, "the summary is cut off or damaged: it does not match its checksum");
+
+    struct summary decoded = {0}, tidy = {0};
+    bool ok = codec_decode(&summary_schema, body, &decoded.arena, &decoded) || error_set(err, "the summary is damaged: its figures contradict each other");
+    array_for_each (recording, &decoded.recordings)
+        recording->order = order;
+    /* What was decoded lacks the indexes that a summary has, and gets them by being merged. */
+    ok = ok && summary_absorb(&tidy, &decoded, err) && summary_merge(into, &tidy, err);
+    summary_free(&tidy);
+    summary_free(&decoded);
+    return ok;
+}
+
+bool summary_save(const struct summary *summary, const char *path, struct error *err)
+{
+    struct sink sink;
+    if (!sink_open(&sink, path, true, err))
+        return false;
+    buffer bytes = {0};
+    summary_encode(summary, &bytes);
+    fwrite(bytes.items, 1, bytes.count, sink.out);
+    array_free(&bytes);
+    return sink_close(&sink, true, err);
+}

@@ -1,0 +1,249 @@
+/* Users keep these files, so a field, or a value of an enum, is only ever added at the end. */
+#include "store/summary_schema.h"
+
+#include "core/collectives.h"
+#include "core/summary.h"
+#include "store/graph_codec.h"
+
+#define SCHEMA(name, type, ...) static const struct codec_schema name##_schema = CODEC_SCHEMA(struct type, name##_fields, __VA_ARGS__)
+
+/* Sums of a few such times fit. */
+#define LONGEST_NS (INT64_C(1) << 60)
+
+static const struct codec_field op_fields[] = {
+    CODEC_FIELD(struct summary_op, layer, INDEX, .limit = LAYER_COUNT),
+    CODEC_FIELD(struct summary_op, kind, INDEX, .limit = KIND_COUNT),
+    CODEC_FIELD(struct summary_op, category, TEXT),
+    CODEC_FIELD(struct summary_op, name, TEXT),
+    CODEC_FIELD(struct summary_op, work, STRUCT, .schema = &codec_timing),
+    CODEC_FIELD(struct summary_op, idle, STRUCT, .schema = &codec_timing),
+};
+SCHEMA(op, summary_op);
+
+static const struct codec_field op_type_fields[] = {
+    CODEC_FIELD(struct summary_op_type, name, TEXT),
+    CODEC_FIELD(struct summary_op_type, count, AMOUNT),
+    CODEC_FIELD(struct summary_op_type, total_ns, AMOUNT),
+};
+SCHEMA(op_type, summary_op_type);
+
+static const struct codec_field entry_fields[] = {
+    CODEC_FIELD(struct ledger_entry, book, INDEX, .limit = BOOK_COUNT),
+    CODEC_FIELD(struct ledger_entry, name, TEXT),
+    CODEC_FIELD(struct ledger_entry, part, TEXT),
+    CODEC_FIELD(struct ledger_entry, sums.calls, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.launches, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.self_ns, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.total_ns, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.max_ns, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.bytes, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.covered_launches, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.covered_ns, AMOUNT),
+    CODEC_FIELD(struct ledger_entry, sums.flops, WIDE),
+    CODEC_FIELD(struct ledger_entry, sums.timed_flops, WIDE),
+};
+SCHEMA(entry, ledger_entry);
+
+static const struct codec_field meeting_fields[] = {
+    CODEC_FIELD(struct meeting, least_ns, AMOUNT),
+    CODEC_FIELD(struct meeting, last_rank, INTEGER),
+    CODEC_FIELD(struct meeting, sum_ns, AMOUNT),
+    CODEC_FIELD(struct meeting, bytes, AMOUNT),
+    CODEC_FIELD(struct meeting, kind, INDEX, .limit = COLLECTIVE_COUNT),
+};
+SCHEMA(meeting, meeting);
+
+static bool is_sound_group(const void *value)
+{
+    const struct group *group = value;
+    array_for_each (meeting, &group->meetings) {
+        if ((__int128)group->members * meeting->least_ns > meeting->sum_ns)
+            return false;
+    }
+    return group->members > 0 && group->members <= INT32_MAX;
+}
+
+static const struct codec_field group_fields[] = {
+    CODEC_FIELD(struct group, name, TEXT),
+    CODEC_FIELD(struct group, size, AMOUNT),
+    CODEC_FIELD(struct group, members, AMOUNT),
+    CODEC_FIELD(struct group, is_mismatched, BOOL),
+    CODEC_FIELD(struct group, meetings, LIST, .schema = &meeting_schema),
+};
+SCHEMA(group, group, .is_sound = is_sound_group);
+
+static bool is_sound_step(const void *value)
+{
+    const struct summary_step *step = value;
+    return step->duration_ns < 4 * LONGEST_NS && step->lead_ns < 4 * LONGEST_NS &&
+           (step->device_ns == NO_VALUE || (step->device_ns >= 0 && step->device_ns < 4 * LONGEST_NS));
+}
+
+static const struct codec_field step_fields[] = {
+    CODEC_FIELD(struct summary_step, number, INTEGER),
+    CODEC_FIELD(struct summary_step, start_ns, INTEGER),
+    CODEC_FIELD(struct summary_step, duration_ns, AMOUNT),
+    CODEC_FIELD(struct summary_step, device_ns, INTEGER),
+    CODEC_FIELD(struct summary_step, lead_ns, AMOUNT),
+    CODEC_FIELD(struct summary_step, is_sampled, BOOL),
+};
+SCHEMA(step, summary_step, .is_sound = is_sound_step);
+
+static const struct codec_field total_fields[] = {
+    CODEC_FIELD(struct op_total, op, INDEX),
+    CODEC_FIELD(struct op_total, count, AMOUNT),
+    CODEC_FIELD(struct op_total, self_ns, AMOUNT),
+};
+SCHEMA(total, op_total);
+
+static const struct codec_field sample_fields[] = {
+    CODEC_FIELD(struct op_sample, op, INDEX),
+    CODEC_FIELD(struct op_sample, step, INDEX),
+    CODEC_FIELD(struct op_sample, self_ns, AMOUNT),
+    CODEC_FIELD(struct op_sample, count, AMOUNT),
+};
+SCHEMA(sample, op_sample);
+
+static bool are_sound_times(const void *value)
+{
+    const struct device_times *times = value;
+    return (__int128)times->compute_ns + times->exposed_comm_ns + times->exposed_copy_ns + times->idle_ns == times->span_ns;
+}
+
+static const struct codec_field times_fields[] = {
+    CODEC_FIELD(struct device_times, span_ns, AMOUNT),
+    CODEC_FIELD(struct device_times, compute_ns, AMOUNT),
+    CODEC_FIELD(struct device_times, comm_ns, AMOUNT),
+    CODEC_FIELD(struct device_times, exposed_comm_ns, AMOUNT),
+    CODEC_FIELD(struct device_times, exposed_copy_ns, AMOUNT),
+    CODEC_FIELD(struct device_times, idle_ns, AMOUNT),
+};
+SCHEMA(times, device_times, .is_sound = are_sound_times);
+
+static const struct codec_field device_fields[] = {
+    CODEC_FIELD(struct device, name, TEXT),
+    CODEC_FIELD(struct device, whole, STRUCT, .schema = &times_schema),
+    CODEC_FIELD(struct device, covered, STRUCT, .schema = &times_schema),
+    CODEC_FIELD(struct device, unlinked, AMOUNT),
+    CODEC_FIELD(struct device, unlinked_ns, AMOUNT),
+    CODEC_FIELD(struct device, left_out, AMOUNT),
+    CODEC_FIELD(struct device, left_out_ns, AMOUNT),
+};
+SCHEMA(device, device);
+
+static const struct codec_field stream_fields[] = {
+    CODEC_FIELD(struct stream_idle, stream, TEXT),
+    CODEC_FIELD(struct stream_idle, device, INDEX),
+    CODEC_FIELD(struct stream_idle, ns, FIXED, .limit = IDLE_CAUSE_COUNT, .schema = &codec_amount),
+};
+SCHEMA(stream, stream_idle);
+
+static const struct codec_field membership_fields[] = {
+    CODEC_FIELD(struct membership, group, INDEX),
+    CODEC_FIELD(struct membership, sum_ns, AMOUNT),
+};
+SCHEMA(membership, membership);
+
+static const struct codec_field tally_fields[] = {
+    CODEC_FIELD(struct damage_tally, count, AMOUNT),
+    CODEC_FIELD(struct damage_tally, first_offset, INTEGER),
+};
+SCHEMA(tally, damage_tally);
+
+static const struct codec_field recording_fields[] = {
+    CODEC_FIELD(struct recording, file, TEXT),
+    CODEC_FIELD(struct recording, format, TEXT),
+    CODEC_FIELD(struct recording, scope, TEXT),
+    CODEC_FIELD(struct recording, producer, INDEX, .limit = PRODUCER_COUNT),
+    CODEC_FIELD(struct recording, rank, INTEGER),
+    CODEC_FIELD(struct recording, facts, FIXED, .limit = FACT_COUNT, .schema = &codec_text),
+    CODEC_FIELD(struct recording, warnings, LIST, .schema = &codec_text),
+    CODEC_FIELD(struct recording, damage.kinds, FIXED, .limit = DAMAGE_KIND_COUNT, .schema = &tally_schema),
+    CODEC_FIELD(struct recording, span_count, AMOUNT),
+    CODEC_FIELD(struct recording, start_ns, INTEGER),
+    CODEC_FIELD(struct recording, span_ns, INTEGER),
+    CODEC_FIELD(struct recording, window_ns, AMOUNT),
+    CODEC_FIELD(struct recording, host_comm_ns, AMOUNT),
+    CODEC_FIELD(struct recording, idle_thread_count, AMOUNT),
+    CODEC_FIELD(struct recording, unaccounted_ns, FIXED, .limit = LAYER_COUNT, .schema = &codec_amount),
+    CODEC_FIELD(struct recording, steps, LIST, .schema = &step_schema),
+    CODEC_FIELD(struct recording, totals, LIST, .schema = &total_schema),
+    CODEC_FIELD(struct recording, samples, LIST, .schema = &sample_schema),
+    CODEC_FIELD(struct recording, part_samples, LIST, .schema = &sample_schema),
+    CODEC_FIELD(struct recording, devices, LIST, .schema = &device_schema),
+    CODEC_FIELD(struct recording, streams, LIST, .schema = &stream_schema),
+    CODEC_FIELD(struct recording, memberships, LIST, .schema = &membership_schema),
+};
+SCHEMA(recording, recording);
+
+/* Those of one operation are together and in order of step. */
+static bool are_sound_samples(const struct recording *recording, const sample_list *samples, size_t op_count)
+{
+    array_for_each (sample, samples) {
+        bool is_sampled = sample->step < recording->steps.count && recording->steps.items[sample->step].is_sampled;
+        if (sample->op >= op_count || (!is_sampled && sample->step != ALL_SAMPLED_STEPS) ||
+            (sample > samples->items && sample[-1].op == sample->op && sample[-1].step >= sample->step))
+            return false;
+    }
+    return true;
+}
+
+/* Adds to `sums` the figures that views add up. */
+static bool is_sound_recording(const struct summary *summary, const struct recording *recording, __int128 *sums)
+{
+    size_t sampled = 0;
+    bool ok = recording->rank == NO_VALUE || (recording->rank >= 0 && recording->rank <= INT32_MAX);
+    array_for_each (step, &recording->steps)
+        sampled += step->is_sampled;
+    array_for_each (total, &recording->totals) {
+        ok = ok && total->op < summary->ops.count;
+        sums[0] += total->self_ns;
+    }
+    array_for_each (stream, &recording->streams)
+        ok = ok && stream->device < recording->devices.count;
+    array_for_each (device, &recording->devices)
+        sums[1] += MAX(device->left_out, device->left_out_ns);
+    array_for_each (membership, &recording->memberships) {
+        ok = ok && membership->group < summary->groups.list.count;
+        sums[2] += membership->sum_ns;
+    }
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+        sums[3] += recording->unaccounted_ns[layer];
+    return ok && sampled <= SUMMARY_SAMPLED_STEPS && are_sound_samples(recording, &recording->samples, summary->ops.count) &&
+           are_sound_samples(recording, &recording->part_samples, summary->ledger.entries.count);
+}
+
+/* `all_ns` must bound every sum, since merging checks only that. */
+static bool is_sound_summary(const void *value)
+{
+    const struct summary *summary = value;
+    __int128 sums[8] = {[7] = graph_bound(&summary->graph)};
+    array_for_each (recording, &summary->recordings) {
+        if (!is_sound_recording(summary, recording, sums))
+            return false;
+    }
+    array_for_each (op, &summary->ops)
+        sums[4] += (__int128)MAX(op->work.total_ns, op->work.lumped_count) + MAX(op->idle.total_ns, op->idle.lumped_count);
+    array_for_each (type, &summary->op_types)
+        sums[5] += type->total_ns;
+    array_for_each (group, &summary->groups.list) {
+        array_for_each (meeting, &group->meetings)
+            sums[6] += meeting->sum_ns;
+    }
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        if (sums[i] > summary->all_ns)
+            return false;
+    }
+    return true;
+}
+
+static const struct codec_field summary_fields[] = {
+    CODEC_FIELD(struct summary, all_ns, AMOUNT),
+    CODEC_FIELD(struct summary, ops, LIST, .schema = &op_schema),
+    CODEC_FIELD(struct summary, op_types, LIST, .schema = &op_type_schema),
+    CODEC_FIELD(struct summary, ledger.entries, LIST, .schema = &entry_schema),
+    CODEC_FIELD(struct summary, groups.list, LIST, .schema = &group_schema),
+    CODEC_FIELD(struct summary, graph, STRUCT, .schema = &graph_schema),
+    CODEC_FIELD(struct summary, recordings, LIST, .schema = &recording_schema),
+};
+const struct codec_schema summary_schema = CODEC_SCHEMA(struct summary, summary_fields, .is_sound = is_sound_summary);
