@@ -17,7 +17,7 @@ COUNTER = re.compile(
 def enlarge(source: Path, destination: Path, megabytes: float) -> int:
     """Returns the number of copies, by which every count and time is multiplied."""
     text = gzip.decompress(source.read_bytes())
-    array = re.search(rb'"traceEvents": \[(.*?\})\s*\n {2}\]', text, re.DOTALL)
+    array = re.search(rb'"traceEvents": \[(.*?\})\s*\]\s*(?:,\s*"\w+":|\}\s*$)', text, re.DOTALL)
     if not array:
         raise SystemExit(f"{source}: not laid out as PyTorch writes a trace")
     pieces = COUNTER.split(array[1])

@@ -23,7 +23,9 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
     with tempfile.NamedTemporaryFile() as peak:
         start = time.perf_counter()
         child = subprocess.Popen(
-            ["time", "-q", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL
+            ["time", "-q", "-f", "%M", "-o", peak.name, *command],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         _, status, usage = wait4(child.pid, 0)
         wall_s = time.perf_counter() - start

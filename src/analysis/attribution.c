@@ -1,4 +1,5 @@
-/* Device work belongs to the innermost operator that is open, on the launch's own thread, when the launch starts. */
+/* Device work belongs to the innermost operator that is open, on the launch's own thread, when the launch
+ * starts. */
 #include "analysis/flops.h"
 #include "analysis/frames.h"
 #include "analysis/study.h"
@@ -104,7 +105,8 @@ static void follow_sequence(struct walk *walk, struct open_span *open)
 static inline void open_span(struct walk *walk, const struct span *span)
 {
     const struct op *op = span_op(walk->trace, span);
-    struct open_span open = walk->open.count ? *array_last(&walk->open) : (struct open_span){.owner = NO_OP, .annotation = NO_OP};
+    struct open_span open =
+        walk->open.count ? *array_last(&walk->open) : (struct open_span){.owner = NO_OP, .annotation = NO_OP};
     open.span = span;
     open.device_ns = 0;
     open.phase = phase_within(open.phase, walk->study->kinds[span->op], op->role);
@@ -122,11 +124,13 @@ static inline void open_span(struct walk *walk, const struct span *span)
 
 static struct origin origin_at(struct walk *walk, int64_t ns)
 {
-    struct open_span top = walk->open.count ? *array_last(&walk->open) : (struct open_span){.owner = NO_OP, .annotation = NO_OP};
+    struct open_span top =
+        walk->open.count ? *array_last(&walk->open) : (struct open_span){.owner = NO_OP, .annotation = NO_OP};
     struct frame_context python = frames_at(&walk->frames, ns);
     if (!python.module && top.forward_module)
         python = (struct frame_context){top.forward_module, top.forward_module};
-    return (struct origin){top.owner, top.annotation, NO_OP, python.module, python.source, python.location, top.collective, top.phase};
+    return (struct origin){top.owner,     top.annotation,  NO_OP,          python.module,
+                           python.source, python.location, top.collective, top.phase};
 }
 
 static void note_launch(struct walk *walk, const struct span *launch)
@@ -174,7 +178,8 @@ static void walk_track(struct walk *walk, const struct track *track)
                 charge_operator(walk, track, span);
         }
         for (; study->has_device_work && first < span; first++) {
-            if (span_is_launch(walk->trace, first) && study->steps.launches.items[first->link].span == first) {
+            if (span_is_launch(walk->trace, first) &&
+                study->steps.launches.items[first->link].span == first) {
                 close_spans(walk, first->start_ns);
                 note_launch(walk, first);
             }
@@ -217,12 +222,16 @@ static void book_operators(struct walk *walk)
             ledger_add(ledger, BOOK_OPERATOR, name, "", (struct sums){.total_ns = tally->outermost_ns});
         if (tally->calls == 0 || !(detail->shapes || detail->flops))
             continue;
-        __int128 flops = detail->flops ? detail->flops : flops_of(formula_of(name), trace_text(trace, detail->shapes), trace_text(trace, detail->scalars));
-        struct sums sums = {sums_times(flops, tally->calls), sums_times(flops, tally->timed_calls), tally->calls, .total_ns = tally->timed_ns};
+        __int128 flops = detail->flops ? detail->flops
+                                       : flops_of(formula_of(name), trace_text(trace, detail->shapes),
+                                                  trace_text(trace, detail->scalars));
+        struct sums sums = {sums_times(flops, tally->calls), sums_times(flops, tally->timed_calls),
+                            tally->calls, .total_ns = tally->timed_ns};
         if (flops)
             ledger_add(ledger, BOOK_FLOPS, name, kind_name(walk->study->kinds[i]), sums);
         if (detail->shapes && trace->keeps_all_shapes && tally->timed_ns)
-            ledger_add(ledger, BOOK_SHAPE, name, tidy_shapes(trace_text(trace, detail->shapes), &shapes), sums);
+            ledger_add(ledger, BOOK_SHAPE, name, tidy_shapes(trace_text(trace, detail->shapes), &shapes),
+                       sums);
     }
     array_free(&shapes);
 }
@@ -231,10 +240,12 @@ static void book_the_rest(struct walk *walk)
 {
     struct study *study = walk->study;
     array_for_each (charge, &walk->charges)
-        study_book_origin(study, &study->origins.items[charge->origin], study->kinds[charge->op], study_op_name(study, charge->op), charge->sums);
+        study_book_origin(study, &study->origins.items[charge->origin], study->kinds[charge->op],
+                          study_op_name(study, charge->op), charge->sums);
     for (uint32_t name = 0; name < walk->frames.calls.count; name++) {
         if (walk->frames.calls.items[name])
-            ledger_add(&study->summary->ledger, BOOK_CALLS, trace_text(walk->trace, name), "", (struct sums){.calls = walk->frames.calls.items[name]});
+            ledger_add(&study->summary->ledger, BOOK_CALLS, trace_text(walk->trace, name), "",
+                       (struct sums){.calls = walk->frames.calls.items[name]});
     }
 }
 
@@ -242,7 +253,8 @@ static int64_t *time_by_link(const struct trace *trace)
 {
     int64_t *link_ns = memory_new(id_map_count(&trace->links), sizeof *link_ns);
     array_for_each (track, &trace->tracks) {
-        for (size_t i = 0; track->layer == LAYER_DEVICE && id_map_count(&trace->links) && i < track->spans.count; i++) {
+        for (size_t i = 0;
+             track->layer == LAYER_DEVICE && id_map_count(&trace->links) && i < track->spans.count; i++) {
             if (track->spans.items[i].link != NO_LINK)
                 link_ns[track->spans.items[i].link] += track->spans.items[i].self_ns;
         }
@@ -253,7 +265,10 @@ static int64_t *time_by_link(const struct trace *trace)
 void attribution_run(struct study *study)
 {
     struct trace *trace = study->trace;
-    struct walk walk = {study, trace, {trace}, time_by_link(trace),
+    struct walk walk = {study,
+                        trace,
+                        {trace},
+                        time_by_link(trace),
                         .tallies = memory_new(trace->ops.count, sizeof *walk.tallies),
                         .depths = memory_new(pool_count(&trace->strings), sizeof *walk.depths),
                         .recent_charges = memory_new(trace->ops.count, sizeof *walk.recent_charges)};

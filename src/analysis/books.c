@@ -19,9 +19,13 @@ struct book_rows books_rank(struct arena *arena, const struct ledger *ledger, st
     ARRAY(struct sorted) sorted = {0};
     ledger_for_each (entry, ledger, query.book) {
         const struct sums *sums = &entry->sums;
-        if ((!query.name || text_is(entry->name, query.name)) && (!query.part || text_is(entry->part, query.part)) &&
+        if ((!query.name || text_is(entry->name, query.name)) &&
+            (!query.part || text_is(entry->part, query.part)) &&
             (query.order != BY_COVERED || sums->covered_ns > 0))
-            array_push(&sorted, (struct sorted){query.order == BY_COVERED ? sums->covered_ns : query.order == BY_SELF ? sums->self_ns : sums->total_ns, entry});
+            array_push(&sorted, (struct sorted){query.order == BY_COVERED ? sums->covered_ns
+                                                : query.order == BY_SELF  ? sums->self_ns
+                                                                          : sums->total_ns,
+                                                entry});
     }
     array_sort(&sorted, by_time);
     struct book_rows rows = {arena_new(arena, struct ledger_entry, sorted.count)};
@@ -33,12 +37,14 @@ struct book_rows books_rank(struct arena *arena, const struct ledger *ledger, st
     return rows;
 }
 
-/* Communication has a finding of its own. A TPU's waits for its transfers have many names, but are one thing. */
+/* Communication has a finding of its own. A TPU's waits for its transfers have many names, but are one thing.
+ */
 static struct dominant on_device(struct arena *arena, const struct summary *summary)
 {
     struct book_rows rows = books_rank(arena, &summary->ledger, (struct book_query){BOOK_KIND});
     struct sums waits = ledger_sum(&summary->ledger, BOOK_KIND, NULL, kind_name(KIND_WAIT));
-    struct dominant top = {waits.covered_ns ? "waiting for transfers (copy-done)" : NULL, kind_name(KIND_WAIT), waits.covered_launches, waits.covered_ns};
+    struct dominant top = {waits.covered_ns ? "waiting for transfers (copy-done)" : NULL,
+                           kind_name(KIND_WAIT), waits.covered_launches, waits.covered_ns};
     for (const struct ledger_entry *row = rows.items; row < rows.items + rows.count; row++) {
         if (row->sums.covered_ns > top.ns && !text_is(row->part, kind_name(KIND_COMMUNICATION)))
             top = (struct dominant){row->name, row->part, row->sums.covered_launches, row->sums.covered_ns};
@@ -61,7 +67,8 @@ static struct dominant on_host(const struct summary *summary)
             continue;
         all_ns += op->work.self_ns;
         /* These have findings of their own, or only echo work on other threads. */
-        bool is_candidate = op->kind != KIND_DATA_LOADING && op->kind != KIND_COMPILATION && op->kind != KIND_WAIT && op->kind != KIND_RUNTIME;
+        bool is_candidate = op->kind != KIND_DATA_LOADING && op->kind != KIND_COMPILATION &&
+                            op->kind != KIND_WAIT && op->kind != KIND_RUNTIME;
         if (is_candidate && books_is_larger(op->work.self_ns, op->name, top.ns, top.name ? top.name : ""))
             top = (struct dominant){op->name, kind_name(op->kind), op->work.count, op->work.self_ns};
     }

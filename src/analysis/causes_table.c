@@ -14,10 +14,10 @@ struct row {
     double share, ref_calls, cmp_calls;
 };
 
-#define TIME_COLUMNS                                                                                     \
-    COLUMN(struct row, ref_ns, "ref", UNIT_NS, .flags = COLUMN_ADDS, .expendable = 2),                   \
-        COLUMN(struct row, cmp_ns, "cmp", UNIT_NS, .flags = COLUMN_ADDS, .expendable = 2),               \
-        COLUMN(struct row, delta_ns, "change", UNIT_NS_CHANGE, .flags = COLUMN_ADDS),                    \
+#define TIME_COLUMNS                                                                       \
+    COLUMN(struct row, ref_ns, "ref", UNIT_NS, .flags = COLUMN_ADDS, .expendable = 2),     \
+        COLUMN(struct row, cmp_ns, "cmp", UNIT_NS, .flags = COLUMN_ADDS, .expendable = 2), \
+        COLUMN(struct row, delta_ns, "change", UNIT_NS_CHANGE, .flags = COLUMN_ADDS),      \
         COLUMN(struct row, share, "of all", UNIT_SHARE, .flags = COLUMN_ADDS, .expendable = 3)
 
 static const char *how_of(struct arena *arena, const struct cause *cause, bool is_for_people)
@@ -26,7 +26,8 @@ static const char *how_of(struct arena *arena, const struct cause *cause, bool i
     if (!verdict_is_change(cause->verdict) || !(calls[SIDE_REF] > 0 && calls[SIDE_CMP] > 0))
         return NULL;
     double each = (ns[SIDE_CMP] / calls[SIDE_CMP]) / (ns[SIDE_REF] / calls[SIDE_REF]) - 1;
-    bool has_other_calls = cause_has_other_calls(cause), has_other_time = !has_other_calls || fabs(each) > SAME_CALL_TIME;
+    bool has_other_calls = cause_has_other_calls(cause),
+         has_other_time = !has_other_calls || fabs(each) > SAME_CALL_TIME;
     buffer text = {0};
     if (has_other_calls && is_for_people)
         buffer_printf(&text, "%.4g calls, was %.4g", calls[SIDE_CMP], calls[SIDE_REF]);
@@ -74,10 +75,18 @@ struct table *causes_table(struct arena *arena, const struct comparison *compari
     bool has_two_layers = false, has_how = false;
     array_for_each (cause, &comparison->causes) {
         int64_t ref_ns = llround(cause->levels_ns[SIDE_REF]), cmp_ns = llround(cause->levels_ns[SIDE_CMP]);
-        *row = (struct row){{cause->name}, layer_name(cause->layer), cause->kind, how_of(arena, cause, is_for_people),
-                            {verdict_name(cause->verdict), verdict_tone(cause->verdict)}, ref_ns, cmp_ns, cmp_ns - ref_ns,
-                            .share = cause->is_wait ? NAN : share_of_change(comparison, cause_delta_ns(cause)),
-                            .ref_calls = cause->calls[SIDE_REF], .cmp_calls = cause->calls[SIDE_CMP]};
+        *row =
+            (struct row){{cause->name},
+                         layer_name(cause->layer),
+                         cause->kind,
+                         how_of(arena, cause, is_for_people),
+                         {verdict_name(cause->verdict), verdict_tone(cause->verdict)},
+                         ref_ns,
+                         cmp_ns,
+                         cmp_ns - ref_ns,
+                         .share = cause->is_wait ? NAN : share_of_change(comparison, cause_delta_ns(cause)),
+                         .ref_calls = cause->calls[SIDE_REF],
+                         .cmp_calls = cause->calls[SIDE_CMP]};
         if (is_for_people && cause->is_remainder)
             row->verdict = (struct status){"", TONE_PLAIN};
         if (cause->layer == LAYER_DEVICE && strpbrk(cause->name + 1, "<("))
@@ -99,18 +108,21 @@ struct table *causes_table(struct arena *arena, const struct comparison *compari
 static int by_change(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    return llabs(a->delta_ns) != llabs(b->delta_ns) ? COMPARE(llabs(b->delta_ns), llabs(a->delta_ns)) : strcmp(a->kind, b->kind);
+    return llabs(a->delta_ns) != llabs(b->delta_ns) ? COMPARE(llabs(b->delta_ns), llabs(a->delta_ns))
+                                                    : strcmp(a->kind, b->kind);
 }
 
 struct table *causes_kinds_table(struct arena *arena, const struct comparison *comparison)
 {
-    static const struct column columns[] = {COLUMN(struct row, kind, "kind of work", UNIT_TEXT, .flags = COLUMN_KEY), TIME_COLUMNS};
+    static const struct column columns[] = {
+        COLUMN(struct row, kind, "kind of work", UNIT_TEXT, .flags = COLUMN_KEY), TIME_COLUMNS};
     struct row *rows = arena_new(arena, struct row, comparison->causes.count);
     struct pool kinds = {0};
     array_for_each (cause, &comparison->causes) {
         if (cause->layer != comparison->timed_layer)
             continue;
-        const char *kind = *cause->name == '(' && !text_starts_with(cause->name, "(replaced") ? cause->name : cause->kind;
+        const char *kind =
+            *cause->name == '(' && !text_starts_with(cause->name, "(replaced") ? cause->name : cause->kind;
         struct row *row = &rows[pool_intern_text(&kinds, kind)];
         row->kind = kind;
         row->ref_ns += llround(cause->levels_ns[SIDE_REF]);
@@ -136,14 +148,19 @@ void causes_add_headline(struct document *document, const struct comparison *com
     }
     buffer text = {0};
     if (verdict_is_change(step->verdict))
-        buffer_printf(&text, "Steps take %s %s time", format_change(fabs(step->change)).text + 1, step->change > 0 ? "more" : "less");
+        buffer_printf(&text, "Steps take %s %s time", format_change(fabs(step->change)).text + 1,
+                      step->change > 0 ? "more" : "less");
     else if (step->verdict == VERDICT_SAME)
         buffer_append_text(&text, "Steps take the same time");
     else
-        buffer_printf(&text, "No change in step time is proven; it moved by %s", format_change(step->change).text);
+        buffer_printf(&text, "No change in step time is proven; it moved by %s",
+                      format_change(step->change).text);
     double share = top ? share_of_change(comparison, cause_delta_ns(top)) : NAN;
     if (!isnan(share))
-        buffer_printf(&text, ", and %s of that is %.80s", share >= 0.995 ? "all" : arena_printf(&document->arena, "%.0f%%", 100 * share), top->name);
-    document_say(document, TONE_STRONG, "%s.%s", buffer_text(&text), row_is_unconfirmed(step) ? " Unconfirmed: one run on a side." : "");
+        buffer_printf(&text, ", and %s of that is %.80s",
+                      share >= 0.995 ? "all" : arena_printf(&document->arena, "%.0f%%", 100 * share),
+                      top->name);
+    document_say(document, TONE_STRONG, "%s.%s", buffer_text(&text),
+                 row_is_unconfirmed(step) ? " Unconfirmed: one run on a side." : "");
     array_free(&text);
 }

@@ -5,7 +5,8 @@
 #include "analysis/levels.h"
 #include "base/units.h"
 
-/* Traces without steps did the same work if this much of their time is in operations whose numbers of calls agree. */
+/* Traces without steps did the same work if this much of their time is in operations whose numbers of calls
+ * agree. */
 #define SAME_WORK_SHARE 0.8
 #define SAME_RATIO 0.02
 
@@ -27,7 +28,8 @@ static enum trace_basis choose_basis(const struct summary *const sides[SIDE_COUN
     if (!has_steps(sides[SIDE_REF], false) || !has_steps(sides[SIDE_CMP], false))
         return BASIS_CALLS;
     return has_steps(sides[SIDE_REF], true) && has_steps(sides[SIDE_CMP], true) &&
-                   (summary_is_timed_on_device(sides[SIDE_REF]) || summary_is_timed_on_device(sides[SIDE_CMP]))
+                   (summary_is_timed_on_device(sides[SIDE_REF]) ||
+                    summary_is_timed_on_device(sides[SIDE_CMP]))
                ? BASIS_DEVICE_STEPS
                : BASIS_HOST_STEPS;
 }
@@ -37,7 +39,8 @@ static bool is_timed(const struct subjects *subjects, size_t index, enum layer l
     return subjects->list.items[index].layer == layer && !subjects->list.items[index].is_wait;
 }
 
-static bool did_same_work(const struct subjects *subjects, enum layer layer, const struct trace_run *model, const struct trace_run *run)
+static bool did_same_work(const struct subjects *subjects, enum layer layer, const struct trace_run *model,
+                          const struct trace_run *run)
 {
     double all_ns = 0, agreeing_ns = 0;
     for (size_t i = 0; i < subjects->list.count; i++) {
@@ -50,16 +53,41 @@ static bool did_same_work(const struct subjects *subjects, enum layer layer, con
     return agreeing_ns >= SAME_WORK_SHARE * all_ns;
 }
 
-/* Without steps, totals can be compared only where the same calls were made. Otherwise each run is priced on the calls of
- * ref's first, and what not every run has is dropped, since its window may just have missed it. Returns whether it was. */
-static bool make_comparable(const struct subjects *subjects, enum layer layer, trace_runs *runs)
+static void warn_of_lone_work(struct comparison *comparison, const struct subjects *subjects,
+                              const trace_runs *runs, enum side side)
 {
+    double all_ns = 0, lone_ns = 0, most_ns = 0;
+    const char *largest = "";
+    for (size_t i = 0; i < subjects->list.count; i++) {
+        const struct spending *spending =
+            is_timed(subjects, i, comparison->timed_layer) ? trace_run_spending(runs[side].items, i) : NULL;
+        double ns = spending && !trace_run_spending(runs[!side].items, i) ? spending->ns : 0;
+        all_ns += spending ? spending->ns : 0;
+        lone_ns += ns;
+        largest = ns > most_ns ? subjects->list.items[i].name : largest;
+        most_ns = fmax(most_ns, ns);
+    }
+    if (lone_ns >= SAME_RATIO * all_ns && lone_ns > 0)
+        comparison_warn(
+            comparison,
+            "%s of %s's time is in operations that the other side lacks, and is not compared; the largest is %.100s",
+            format_share(lone_ns / all_ns).text, side_name(side), largest);
+}
+
+/* Without steps, totals can be compared only where the same calls were made. Otherwise each run is priced on
+ * the calls of ref's first, and what not every run has is dropped, since its window may just have missed it.
+ * Returns whether it was. */
+static bool make_comparable(struct comparison *comparison, const struct subjects *subjects, trace_runs *runs)
+{
+    enum layer layer = comparison->timed_layer;
     const struct trace_run *model = runs[SIDE_REF].items;
     bool is_same_work = true;
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
         array_for_each (run, &runs[side])
             is_same_work = is_same_work && did_same_work(subjects, layer, model, run);
     }
+    for (enum side side = SIDE_REF; !is_same_work && side < SIDE_COUNT; side++)
+        warn_of_lone_work(comparison, subjects, runs, side);
     for (size_t i = 0; !is_same_work && i < subjects->list.count; i++) {
         double calls = trace_run_spending(model, i) ? model->spendings.items[i].calls : 0;
         for (size_t pass = 0; pass < 2 * SIDE_COUNT; pass++) {
@@ -68,7 +96,8 @@ static bool make_comparable(const struct subjects *subjects, enum layer layer, t
                 if (pass < SIDE_COUNT && (!spending || spending->calls <= 0))
                     calls = 0;
                 else if (pass >= SIDE_COUNT && spending)
-                    *spending = (struct spending){.ns = calls > 0 ? spending->ns / spending->calls * calls : 0, .calls = calls};
+                    *spending = (struct spending){
+                        .ns = calls > 0 ? spending->ns / spending->calls * calls : 0, .calls = calls};
             }
         }
     }
@@ -86,8 +115,15 @@ static bool make_comparable(const struct subjects *subjects, enum layer layer, t
 
 static void note_facts(struct results *results, const struct summary *summary)
 {
-    static const enum trace_fact facts[] = {FACT_DEVICE, FACT_WORLD_SIZE, FACT_RUNTIME_VERSION, FACT_DRIVER_VERSION,
-                                            FACT_COLLECTIVES_VERSION, FACT_FRAMEWORK_VERSION, FACT_STACKS, FACT_SHAPES, FACT_MEMORY};
+    static const enum trace_fact facts[] = {FACT_DEVICE,
+                                            FACT_WORLD_SIZE,
+                                            FACT_RUNTIME_VERSION,
+                                            FACT_DRIVER_VERSION,
+                                            FACT_COLLECTIVES_VERSION,
+                                            FACT_FRAMEWORK_VERSION,
+                                            FACT_STACKS,
+                                            FACT_SHAPES,
+                                            FACT_MEMORY};
     array_for_each (recording, &summary->recordings) {
         for (size_t i = 0; i < COUNT_OF(facts); i++) {
             const char *value = recording->facts[facts[i]];
@@ -121,32 +157,41 @@ static void warn_of_shapes(struct comparison *comparison, const struct summary *
         struct sums cmp = ledger_find(&sides[SIDE_CMP]->ledger, BOOK_FLOPS, ref->name, ref->part);
         if (!cmp.calls || !cmp.flops || !ref->sums.calls || !ref->sums.flops)
             continue;
-        double ratio = ((double)cmp.flops / (double)cmp.calls) / ((double)ref->sums.flops / (double)ref->sums.calls);
+        double ratio =
+            ((double)cmp.flops / (double)cmp.calls) / ((double)ref->sums.flops / (double)ref->sums.calls);
         if (fabs(log(ratio)) > fmax(SAME_RATIO, fabs(log(worst_ratio)))) {
             worst = ref;
             worst_ratio = ratio;
         }
     }
     if (worst)
-        comparison_warn(comparison, "the shapes of inputs differ between ref and cmp: a call of %.100s does %.3g times the FLOPs", worst->name, worst_ratio);
+        comparison_warn(
+            comparison,
+            "the shapes of inputs differ between ref and cmp: a call of %.100s does %.3g times the FLOPs",
+            worst->name, worst_ratio);
 }
 
-/* Between unpaired runs the machine may have changed, and then so has every operation. So a change in the step is believed
- * when some operation stands out from the others, and accounts for enough of it. */
-static void demand_a_cause(struct comparison *comparison, struct comparison_row *row, const struct case_file *file)
+/* Between unpaired runs the machine may have changed, and then so has every operation. So a change in the
+ * step is believed when some operation stands out from the others, and accounts for enough of it. */
+static void demand_a_cause(struct comparison *comparison, struct comparison_row *row,
+                           const struct case_file *file)
 {
     double sign = row->change > 0 ? 1 : -1;
     bool is_explained = fabs(log1p(row->change)) >= log1p(file->threshold) &&
                         causes_explained_ns(comparison, sign) >= file->threshold * file->steps_ns[SIDE_REF];
     if (!is_explained && verdict_is_change(row->verdict))
         row->note = "no operation stands out from the others, so the machine may have changed";
-    row->verdict = is_explained ? (sign > 0 ? VERDICT_SLOW : VERDICT_FAST) : row->verdict == VERDICT_SAME ? VERDICT_SAME : VERDICT_UNSURE;
+    row->verdict = is_explained                   ? (sign > 0 ? VERDICT_SLOW : VERDICT_FAST)
+                   : row->verdict == VERDICT_SAME ? VERDICT_SAME
+                                                  : VERDICT_UNSURE;
 }
 
 static void explain(struct comparison *comparison, struct case_file *file)
 {
     struct comparison_row *row = comparison->rows.items;
-    struct leveller leveller = {{&comparison->own_results[SIDE_REF].runs, &comparison->own_results[SIDE_CMP].runs}, file->settings->is_paired};
+    struct leveller leveller = {
+        {&comparison->own_results[SIDE_REF].runs, &comparison->own_results[SIDE_CMP].runs},
+        file->settings->is_paired};
     struct row_estimate step = levels_estimate(&leveller, row, file->settings->uses_means);
     levels_free(&leveller);
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++)
@@ -160,17 +205,22 @@ static void explain(struct comparison *comparison, struct case_file *file)
         demand_a_cause(comparison, row, file);
 }
 
-static bool judge(struct comparison *comparison, const struct summary *const sides[SIDE_COUNT], struct case_file *file, trace_runs *runs, struct error *err)
+static bool judge(struct comparison *comparison, const struct summary *const sides[SIDE_COUNT],
+                  struct case_file *file, trace_runs *runs, struct error *err)
 {
-    bool is_on_device = file->basis == BASIS_CALLS ? summary_has_devices(sides[SIDE_REF]) && summary_has_devices(sides[SIDE_CMP]) : file->basis == BASIS_DEVICE_STEPS;
+    bool is_on_device = file->basis == BASIS_CALLS
+                            ? summary_has_devices(sides[SIDE_REF]) && summary_has_devices(sides[SIDE_CMP])
+                            : file->basis == BASIS_DEVICE_STEPS;
     comparison->timed_layer = is_on_device ? LAYER_DEVICE : LAYER_HOST;
-    comparison->trace_basis = file->basis == BASIS_HOST_STEPS     ? "A step is timed on the host."
-                              : file->basis == BASIS_DEVICE_STEPS ? "A step is timed on the device, with the idle time before it."
-                              : make_comparable(file->subjects, comparison->timed_layer, runs)
-                                  ? "The traces have no steps and unlike numbers of calls, so a step is ref's calls, at each side's time per call. --step-name names the steps."
-                                  : "The traces have no steps, but the same calls, so a step is all their work. --step-name names the steps.";
+    comparison->trace_basis =
+        file->basis == BASIS_HOST_STEPS     ? "A step is timed on the host."
+        : file->basis == BASIS_DEVICE_STEPS ? "A step is timed on the device, with the idle time before it."
+        : make_comparable(comparison, file->subjects, runs)
+            ? "The traces have no steps and unlike numbers of calls, so a step is ref's calls, at each side's time per call. --step-name names the steps."
+            : "The traces have no steps, but the same calls, so a step is all their work. --step-name names the steps.";
     if (file->settings->is_paired && runs[SIDE_REF].count != runs[SIDE_CMP].count)
-        return error_set(err, "--paired needs as many runs on each side, but ref has %zu and cmp has %zu", runs[SIDE_REF].count, runs[SIDE_CMP].count);
+        return error_set(err, "--paired needs as many runs on each side, but ref has %zu and cmp has %zu",
+                         runs[SIDE_REF].count, runs[SIDE_CMP].count);
     comparison->own_results = memory_new(SIDE_COUNT, sizeof *comparison->own_results);
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
         array_for_each (run, &runs[side]) {
@@ -181,12 +231,16 @@ static bool judge(struct comparison *comparison, const struct summary *const sid
     }
     struct compare_settings settings = *file->settings;
     settings.matching = (struct matching_options){0};
-    if (!compare_results(comparison, (const struct results *[]){&comparison->own_results[SIDE_REF], &comparison->own_results[SIDE_CMP]}, &settings, err))
+    if (!compare_results(comparison,
+                         (const struct results *[]){&comparison->own_results[SIDE_REF],
+                                                    &comparison->own_results[SIDE_CMP]},
+                         &settings, err))
         return false;
     explain(comparison, file);
     warn_of_shapes(comparison, sides);
     if (has_steps(sides[SIDE_REF], false) != has_steps(sides[SIDE_CMP], false))
-        comparison_warn(comparison, "only %s has steps in every trace, so steps are not compared", has_steps(sides[SIDE_REF], false) ? "ref" : "cmp");
+        comparison_warn(comparison, "only %s has steps in every trace, so steps are not compared",
+                        has_steps(sides[SIDE_REF], false) ? "ref" : "cmp");
     return true;
 }
 

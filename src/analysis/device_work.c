@@ -1,8 +1,8 @@
-/* Device work by what it is and where it came from. Events are first summed by operation and origin, of which there are
- * few, and only those sums meet the ledger. */
-#include "core/collectives.h"
+/* Device work by what it is and where it came from. Events are first summed by operation and origin, of which
+ * there are few, and only those sums meet the ledger. */
 #include "analysis/study.h"
 #include "analysis/symbols.h"
+#include "core/collectives.h"
 
 struct lot {
     struct sums sums; /* `total_ns` and `max_ns` are delays after the launch */
@@ -23,28 +23,35 @@ struct work {
 
 static const char *phase_name(enum phase phase)
 {
-    static const char *const names[PHASE_COUNT] = {"(no phase)", "forward", "backward", "optimiser", "data loading"};
+    static const char *const names[PHASE_COUNT] = {"(no phase)", "forward", "backward", "optimiser",
+                                                   "data loading"};
     return names[phase];
 }
 
 /* A compiler has already fused what it named so. */
 static bool is_fused(const char *name)
 {
-    return strcasestr(name, "triton") || strcasestr(name, "fusion") || strcasestr(name, "fused") || strstr(name, "multi_tensor");
+    return strcasestr(name, "triton") || strcasestr(name, "fusion") || strcasestr(name, "fused") ||
+           strstr(name, "multi_tensor");
 }
 
-void study_book_origin(struct study *study, const struct origin *origin, enum kind kind, const char *name, struct sums sums)
+void study_book_origin(struct study *study, const struct origin *origin, enum kind kind, const char *name,
+                       struct sums sums)
 {
     struct ledger *ledger = &study->summary->ledger;
     const struct trace *trace = study->trace;
     const char *layer = layer_name(study->has_device_work ? LAYER_DEVICE : LAYER_HOST);
     const char *unknown = study->has_device_work && origin->launch == NO_OP ? "(launch not recorded)" : NULL;
-    const char *module = kind == KIND_COMMUNICATION ? "(communication)" : origin->module ? trace_text(trace, origin->module) : "(no module)";
+    const char *module = kind == KIND_COMMUNICATION ? "(communication)"
+                         : origin->module           ? trace_text(trace, origin->module)
+                                                    : "(no module)";
     ledger_add(ledger, BOOK_MODULE, unknown ? unknown : module, layer, sums);
     ledger_add(ledger, BOOK_PHASE, unknown ? unknown : phase_name((enum phase)origin->phase), layer, sums);
     if ((kind != KIND_ELEMENTWISE && kind != KIND_COPY) || is_fused(name) || origin->phase == PHASE_DATA)
         return;
-    const char *source = origin->source ? trace_text(trace, origin->source) : origin->annotation != NO_OP ? study_op_name(study, origin->annotation) : name;
+    const char *source = origin->source                ? trace_text(trace, origin->source)
+                         : origin->annotation != NO_OP ? study_op_name(study, origin->annotation)
+                                                       : name;
     ledger_add(ledger, BOOK_UNFUSED, source, trace_text(trace, origin->location), sums);
 }
 
@@ -67,7 +74,10 @@ static const char *owner_of(const struct study *study, const struct lot *lot)
 {
     const struct op *op = &study->trace->ops.items[lot->op];
     uint32_t owner = study->origins.items[lot->origin].owner, named = op_detail(study->trace, op)->owner;
-    return named ? trace_text(study->trace, named) : owner != NO_OP ? study_op_name(study, owner) : op->type ? study_op_name(study, lot->op) : NULL;
+    return named            ? trace_text(study->trace, named)
+           : owner != NO_OP ? study_op_name(study, owner)
+           : op->type       ? study_op_name(study, lot->op)
+                            : NULL;
 }
 
 /* The operator, or else the kernel's function without its tile sizes, or the sort of collective. */
@@ -76,7 +86,8 @@ static const char *label_of(struct study *study, const struct lot *lot)
     const struct trace *trace = study->trace;
     const char *name = study_op_name(study, lot->op), *owner = owner_of(study, lot);
     const struct detail *collective = op_detail(trace, &trace->ops.items[lot->op]);
-    collective = collective->collective ? collective : &trace->details.items[study->origins.items[lot->origin].collective];
+    collective = collective->collective ? collective
+                                        : &trace->details.items[study->origins.items[lot->origin].collective];
     if (study->classes[lot->op] == CLASS_COMMUNICATION && collective->collective)
         return collective_kind_name(collective_kind_of(trace_text(trace, collective->collective)));
     struct slice function = symbol_parse(name).function;
@@ -84,7 +95,8 @@ static const char *label_of(struct study *study, const struct lot *lot)
         return owner ? owner : name;
     for (size_t i = 1; i + 1 < function.size; i++) {
         const char *after = function.bytes + i + 1 + strspn(function.bytes + i + 1, "0123456789");
-        if (function.bytes[i] == '_' && is_digit(function.bytes[i + 1]) && after[0] == 'x' && is_digit(after[1]))
+        if (function.bytes[i] == '_' && is_digit(function.bytes[i + 1]) && after[0] == 'x' &&
+            is_digit(after[1]))
             function.size = i;
     }
     return trace_text(trace, trace_intern(study->trace, function));
@@ -95,10 +107,13 @@ static enum kind kind_of(const struct study *study, const struct lot *lot)
 {
     enum kind own = study->kinds[lot->op];
     if (study->classes[lot->op] != CLASS_COMPUTE)
-        return study->classes[lot->op] == CLASS_COMMUNICATION ? KIND_COMMUNICATION : own == KIND_WAIT ? own : KIND_COPY;
+        return study->classes[lot->op] == CLASS_COMMUNICATION ? KIND_COMMUNICATION
+               : own == KIND_WAIT                             ? own
+                                                              : KIND_COPY;
     uint32_t owner = study->origins.items[lot->origin].owner;
     enum kind kind = owner == NO_OP ? KIND_OTHER : study->kinds[owner];
-    return (kind >= KIND_MATMUL && kind <= KIND_COPY && kind != KIND_FUSION) || kind == KIND_OPTIMISER ? kind : own;
+    return (kind >= KIND_MATMUL && kind <= KIND_COPY && kind != KIND_FUSION) || kind == KIND_OPTIMISER ? kind
+                                                                                                       : own;
 }
 
 static struct lot *lot_of(struct work *work, uint32_t op, uint32_t origin)
@@ -114,7 +129,8 @@ static struct lot *lot_of(struct work *work, uint32_t op, uint32_t origin)
         struct lot lot = {.op = op, .origin = origin, .last_sample = SIZE_MAX};
         lot.has_owner = owner_of(study, &lot) != NULL;
         if (study->classes[op] == CLASS_COMPUTE)
-            lot.part = ledger_add(&study->summary->ledger, BOOK_PART, label_of(study, &lot), kind_name(kind_of(study, &lot)), (struct sums){0});
+            lot.part = ledger_add(&study->summary->ledger, BOOK_PART, label_of(study, &lot),
+                                  kind_name(kind_of(study, &lot)), (struct sums){0});
         array_push(&work->lots, lot);
     }
     return &work->lots.items[*recent - 1];
@@ -122,7 +138,8 @@ static struct lot *lot_of(struct work *work, uint32_t op, uint32_t origin)
 
 static void add_sample(struct study *study, struct lot *lot, uint32_t step, int64_t ns)
 {
-    if (lot->last_sample >= study->compute_samples.count || study->compute_samples.items[lot->last_sample].step != step) {
+    if (lot->last_sample >= study->compute_samples.count ||
+        study->compute_samples.items[lot->last_sample].step != step) {
         lot->last_sample = study->compute_samples.count;
         array_push(&study->compute_samples, (struct op_sample){lot->part, step});
     }
@@ -153,7 +170,8 @@ static void add_track(struct work *work, const struct track *track, struct devic
         device->unlinked_ns += lot->has_owner ? 0 : span->self_ns;
         device->left_out += !is_covered;
         device->left_out_ns += is_covered ? 0 : span->self_ns;
-        if (step != NO_STEP && study->steps.steps.items[step].is_sampled && study->classes[span->op] == CLASS_COMPUTE)
+        if (step != NO_STEP && study->steps.steps.items[step].is_sampled &&
+            study->classes[span->op] == CLASS_COMPUTE)
             add_sample(study, lot, step, span->self_ns);
     }
 }
@@ -170,10 +188,12 @@ static void book_transfer(struct study *study, const struct lot *lot, struct sum
     __int128 bytes = sums_times(detail->bytes, sums.covered_launches);
     sums.bytes = (int64_t)MIN(bytes, INT64_MAX);
     if (is_collective) {
-        enum collective_kind kind = collective_kind_of(detail->collective ? trace_text(trace, detail->collective) : name);
+        enum collective_kind kind =
+            collective_kind_of(detail->collective ? trace_text(trace, detail->collective) : name);
         sums.flops = collective_bus_bytes(kind, sums.bytes, detail->group_size);
         sums.total_ns = sums.flops ? sums.covered_ns : 0;
-        ledger_add(&study->summary->ledger, BOOK_TRANSFER, collective_kind_name(kind), TRANSFER_COLLECTIVE, sums);
+        ledger_add(&study->summary->ledger, BOOK_TRANSFER, collective_kind_name(kind), TRANSFER_COLLECTIVE,
+                   sums);
     } else if (op->role == ROLE_PAGEABLE_COPY || strstr(name, "Pageable")) {
         ledger_add(&study->summary->ledger, BOOK_TRANSFER, name, TRANSFER_PAGEABLE, sums);
     }
@@ -192,7 +212,8 @@ static void book_lot(struct study *study, const struct lot *lot)
     ledger_add(ledger, BOOK_KERNEL, owner ? owner : "", name, sums);
     ledger_add(ledger, BOOK_KIND, label, kind_name(kind), sums);
     /* A copy to or from the host cannot be fused. */
-    bool can_fuse = study->classes[lot->op] == CLASS_COMPUTE && !is_fused(name) && !study->trace->ops.items[lot->op].type;
+    bool can_fuse =
+        study->classes[lot->op] == CLASS_COMPUTE && !is_fused(name) && !study->trace->ops.items[lot->op].type;
     study_book_origin(study, origin, can_fuse || kind == KIND_COMMUNICATION ? kind : KIND_OTHER, label, sums);
 
     if (owner)
@@ -202,12 +223,15 @@ static void book_lot(struct study *study, const struct lot *lot)
     if (origin->launch != NO_OP)
         ledger_add(ledger, BOOK_LAUNCH, study_op_name(study, origin->launch), "", lot->sums);
     if (origin->launch != NO_OP && !owner)
-        ledger_add(ledger, BOOK_LAUNCHER, study_op_name(study, origin->launch), origin->annotation == NO_OP ? "" : study_op_name(study, origin->annotation), sums);
+        ledger_add(ledger, BOOK_LAUNCHER, study_op_name(study, origin->launch),
+                   origin->annotation == NO_OP ? "" : study_op_name(study, origin->annotation), sums);
     if (study->classes[lot->op] != CLASS_COMPUTE)
         book_transfer(study, lot, sums);
-    __int128 flops = sums_times(op_detail(study->trace, &study->trace->ops.items[lot->op])->flops, sums.launches);
+    __int128 flops =
+        sums_times(op_detail(study->trace, &study->trace->ops.items[lot->op])->flops, sums.launches);
     if (flops)
-        ledger_add(ledger, BOOK_FLOPS, name, kind_name(kind), (struct sums){flops, flops, sums.launches, .total_ns = lot->duration_ns});
+        ledger_add(ledger, BOOK_FLOPS, name, kind_name(kind),
+                   (struct sums){flops, flops, sums.launches, .total_ns = lot->duration_ns});
 }
 
 void device_work_run(struct study *study)
@@ -222,7 +246,8 @@ void device_work_run(struct study *study)
         uint32_t index = id_map_add(&processes, track_process(trace, track));
         if (index == study->recording->devices.count)
             array_push(&study->recording->devices,
-                       (struct device){arena_strdup(&study->summary->arena, trace_text(trace, track_process(trace, track)))});
+                       (struct device){arena_strdup(&study->summary->arena,
+                                                    trace_text(trace, track_process(trace, track)))});
         array_push(&study->device_tracks, (struct device_track){track, index});
         add_track(&work, track, &study->recording->devices.items[index]);
     }

@@ -29,10 +29,12 @@ static void measure_window(struct findings *findings)
 
 const char *findings_each(const struct findings *findings, double sum_ns)
 {
-    return arena_strdup(findings->arena, format_duration((int64_t)(sum_ns / findings->units / fmax(findings->steps, 1))).text);
+    return arena_strdup(findings->arena,
+                        format_duration((int64_t)(sum_ns / findings->units / fmax(findings->steps, 1))).text);
 }
 
-void findings_add(struct findings *findings, const char *kind, const char *subject, double sum_ns, double least_share, const char *format, ...)
+void findings_add(struct findings *findings, const char *kind, const char *subject, double sum_ns,
+                  double least_share, const char *format, ...)
 {
     if (sum_ns <= 0 || sum_ns < least_share * findings->window_ns || findings->count == MOST_FINDINGS)
         return;
@@ -40,8 +42,12 @@ void findings_add(struct findings *findings, const char *kind, const char *subje
     va_start(arguments, format);
     double cost_ns = fmin(sum_ns / findings->units, 0x1p62);
     findings->list[findings->count++] =
-        (struct finding){kind, subject, llround(cost_ns), findings->steps >= 1 ? llround(cost_ns / findings->steps) : NO_VALUE,
-                         fmin(sum_ns / findings->window_ns, 1), arena_vprintf(findings->arena, format, arguments)};
+        (struct finding){kind,
+                         subject,
+                         llround(cost_ns),
+                         findings->steps >= 1 ? llround(cost_ns / findings->steps) : NO_VALUE,
+                         fmin(sum_ns / findings->window_ns, 1),
+                         arena_vprintf(findings->arena, format, arguments)};
     va_end(arguments);
 }
 
@@ -83,10 +89,12 @@ void findings_say(const struct findings *findings, struct document *document, si
         if (i >= most && !text_is(finding->kind, "straggler"))
             continue;
         shown++;
-        bool is_per_step = finding->step_ns != NO_VALUE && findings->steps > 1 && !text_is(finding->kind, "warm_up");
-        (i ? document_go_on : document_say)(document, TONE_PLAIN, "%zu. At most %s%s (%.0f%%). %s", i + 1,
-                                            format_duration(is_per_step ? finding->step_ns : finding->cost_ns).text,
-                                            is_per_step ? " a step" : "", 100 * finding->share, finding->text);
+        bool is_per_step =
+            finding->step_ns != NO_VALUE && findings->steps > 1 && !text_is(finding->kind, "warm_up");
+        (i ? document_go_on
+           : document_say)(document, TONE_PLAIN, "%zu. At most %s%s (%.0f%%). %s", i + 1,
+                           format_duration(is_per_step ? finding->step_ns : finding->cost_ns).text,
+                           is_per_step ? " a step" : "", 100 * finding->share, finding->text);
         array_last(&document->blocks)->is_finding = true;
     }
     if (findings->count > shown)

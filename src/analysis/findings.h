@@ -1,5 +1,5 @@
-/* A few diagnoses, ranked by the time at stake. That is an upper bound: what would be gained if the cause vanished and
- * nothing else took its place. docs/findings.md has the rules. */
+/* A few diagnoses, ranked by the time at stake. That is an upper bound: what would be gained if the cause
+ * vanished and nothing else took its place. docs/findings.md has the rules. */
 #pragma once
 
 #include "core/document.h"
@@ -30,9 +30,11 @@ struct findings {
 
 void findings_find(struct findings *findings);
 
-/* For the rules. `sum_ns` is summed over the units. Nothing is added if its share of the window is below `least_share`. */
-__attribute__((format(printf, 6, 7))) void findings_add(struct findings *findings, const char *kind, const char *subject,
-                                                        double sum_ns, double least_share, const char *format, ...);
+/* For the rules. `sum_ns` is summed over the units. Nothing is added if its share of the window is below
+ * `least_share`. */
+__attribute__((format(printf, 6, 7))) void findings_add(struct findings *findings, const char *kind,
+                                                        const char *subject, double sum_ns,
+                                                        double least_share, const char *format, ...);
 
 /* A sum over the units as the time of one step, or of one unit without steps. */
 const char *findings_each(const struct findings *findings, double sum_ns);

@@ -24,7 +24,8 @@ static void add_number(struct numbers *numbers, int64_t value)
     numbers->count++;
 }
 
-/* Reads [[2, 3], []] and ["[2, 3]", "True"] alike: the whole numbers in each item, with True as 1 and False as 0. */
+/* Reads [[2, 3], []] and ["[2, 3]", "True"] alike: the whole numbers in each item, with True as 1 and False
+ * as 0. */
 static struct inputs parse_inputs(const char *text)
 {
     struct inputs inputs = {.count = *text != '\0'};
@@ -89,7 +90,8 @@ static int64_t setting(const struct numbers *values, size_t dimension)
 static __int128 convolution(const struct inputs *shapes, const struct inputs *scalars)
 {
     enum { INPUT, WEIGHT, STRIDE = 3, PADDING, DILATION, TRANSPOSED };
-    const struct numbers *input = &shapes->items[INPUT], *weight = &shapes->items[WEIGHT], *settings = scalars->items;
+    const struct numbers *input = &shapes->items[INPUT], *weight = &shapes->items[WEIGHT],
+                         *settings = scalars->items;
     if (!has_rank(input, 3) || input->count != weight->count)
         return 0;
     for (size_t i = STRIDE; i <= TRANSPOSED; i++) {
@@ -102,7 +104,9 @@ static __int128 convolution(const struct inputs *shapes, const struct inputs *sc
         int64_t size = input->values[i + 2], stride = MAX(setting(&settings[STRIDE], i), 1);
         int64_t reach = setting(&settings[DILATION], i) * (weight->values[i + 2] - 1) + 1;
         /* Transposed, it applies the weights once for each position of its input. */
-        multiply(&flops, settings[TRANSPOSED].values[0] ? size : (size + 2 * setting(&settings[PADDING], i) - reach) / stride + 1);
+        multiply(&flops, settings[TRANSPOSED].values[0]
+                             ? size
+                             : (size + 2 * setting(&settings[PADDING], i) - reach) / stride + 1);
     }
     return flops.exact;
 }
@@ -110,7 +114,8 @@ static __int128 convolution(const struct inputs *shapes, const struct inputs *sc
 static __int128 attention(const struct inputs *shapes, const struct inputs *scalars)
 {
     enum { QUERY, KEY, VALUE, CAUSAL = 4 };
-    const struct numbers *query = &shapes->items[QUERY], *key = &shapes->items[KEY], *value = &shapes->items[VALUE];
+    const struct numbers *query = &shapes->items[QUERY], *key = &shapes->items[KEY],
+                         *value = &shapes->items[VALUE];
     if (query->count != 4 || key->count != 4 || value->count != 4 || scalars->items[CAUSAL].count != 1)
         return 0;
     struct product flops = product_of(query, 3);

@@ -10,7 +10,8 @@ struct slice frames_module(const char *frame)
     return number && is_digit(number[1]) ? slice_between(frame, number) : slice_of(frame);
 }
 
-/* A frame is named "folder/file.py(12): function". Those of PyTorch itself, built-ins and wrappers tell a user nothing. */
+/* A frame is named "folder/file.py(12): function". Those of PyTorch itself, built-ins and wrappers tell a
+ * user nothing. */
 static struct frame_meaning meaning_of(struct trace *trace, const char *frame)
 {
     struct slice module = frames_module(frame);
@@ -22,7 +23,8 @@ static struct frame_meaning meaning_of(struct trace *trace, const char *frame)
     const char *function = colon + strlen("): "), *slash = memrchr(frame, '/', (size_t)(colon - frame));
     bool is_forward = text_is(function, "forward");
     bool is_library = text_starts_with(frame, "torch/") || strstr(frame, "/torch/") || *function == '<' ||
-                      strstr(function, "wrap") || strstr(function, "decorat") || text_is(function, "__call__");
+                      strstr(function, "wrap") || strstr(function, "decorat") ||
+                      text_is(function, "__call__");
     if (is_library && !is_forward)
         return (struct frame_meaning){FRAME_LIBRARY};
     return (struct frame_meaning){is_forward ? FRAME_FORWARD : FRAME_USER, trace_intern_text(trace, function),
@@ -52,8 +54,8 @@ static void count_call(struct frames *frames, uint32_t name)
     frames->calls.items[name]++;
 }
 
-/* Within a module the source is the function that its forward called, or else the module. Outside any, it is the innermost
- * function. */
+/* Within a module the source is the function that its forward called, or else the module. Outside any, it is
+ * the innermost function. */
 static void open_frame(struct frames *frames, const struct span *span)
 {
     struct frame_meaning *meaning = &frames->meanings.items[span->op];
@@ -68,7 +70,8 @@ static void open_frame(struct frames *frames, const struct span *span)
         frame = (struct open_frame){.context = {meaning->name, meaning->name}};
         count_call(frames, meaning->name);
     } else if (meaning->sort == FRAME_FORWARD && context->module) {
-        frame = (struct open_frame){.context = {context->module, context->module, meaning->location}, .is_in_forward = true};
+        frame = (struct open_frame){.context = {context->module, context->module, meaning->location},
+                                    .is_in_forward = true};
     } else if (!context->module || frame.is_in_forward) {
         frame = (struct open_frame){.context = {context->module, meaning->name, meaning->location}};
         count_call(frames, meaning->name);

@@ -1,4 +1,5 @@
-/* What the Python stack of one thread says at each moment: the module that is running, and the user's function. */
+/* What the Python stack of one thread says at each moment: the module that is running, and the user's
+ * function. */
 #pragma once
 
 #include "core/trace.h"
@@ -20,7 +21,7 @@ struct frame_meaning {
 struct frames {
     struct trace *trace;
     ARRAY(struct frame_meaning) meanings; /* by operation */
-    ARRAY(int64_t) calls; /* by the string of a module or a function */
+    ARRAY(int64_t) calls;                 /* by the string of a module or a function */
 
     const struct span *next;
     const struct span *end;

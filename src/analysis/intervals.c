@@ -35,7 +35,8 @@ int64_t intervals_unite(struct intervals *intervals)
     return ns;
 }
 
-const struct interval *intervals_from(const struct intervals *intervals, int64_t ns, const struct interval **end)
+const struct interval *intervals_from(const struct intervals *intervals, int64_t ns,
+                                      const struct interval **end)
 {
     const struct interval *first = intervals->list.items;
     *end = first ? first + intervals->list.count : NULL;
@@ -59,7 +60,8 @@ int64_t intervals_last_end(const struct intervals *intervals, int64_t ns)
 int64_t intervals_overlap_ns(const struct intervals *intervals, int64_t start_ns, int64_t end_ns)
 {
     int64_t ns = 0;
-    for (const struct interval *end = NULL, *next = intervals_from(intervals, start_ns, &end); next != end && next->start_ns < end_ns; next++)
+    for (const struct interval *end = NULL, *next = intervals_from(intervals, start_ns, &end);
+         next != end && next->start_ns < end_ns; next++)
         ns += MIN(next->end_ns, end_ns) - MAX(next->start_ns, start_ns);
     return ns;
 }

@@ -32,7 +32,8 @@ static inline void intervals_add(struct intervals *intervals, int64_t start_ns, 
 int64_t intervals_unite(struct intervals *intervals);
 
 /* These take a united union. The first interval that ends after `ns`; and in `*end`, where the list ends. */
-const struct interval *intervals_from(const struct intervals *intervals, int64_t ns, const struct interval **end);
+const struct interval *intervals_from(const struct intervals *intervals, int64_t ns,
+                                      const struct interval **end);
 
 /* The end of the last interval that starts before `ns`, or INT64_MIN. */
 int64_t intervals_last_end(const struct intervals *intervals, int64_t ns);

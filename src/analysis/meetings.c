@@ -16,13 +16,21 @@ struct collective {
 
 typedef ARRAY(struct collective) collective_list;
 
-static struct collective collective_of(const struct study *study, const struct span *span, const struct detail *detail, bool can_be_placed)
+static struct collective collective_of(const struct study *study, const struct span *span,
+                                       const struct detail *detail, bool can_be_placed)
 {
     struct trace *trace = study->trace;
-    struct collective collective = {span->start_ns, span->dur_ns, detail->bytes, detail->group, detail->group_size,
-                                    collective_kind_of(detail->collective ? trace_text(trace, detail->collective) : study_op_name(study, span->op))};
+    struct collective collective = {span->start_ns,
+                                    span->dur_ns,
+                                    detail->bytes,
+                                    detail->group,
+                                    detail->group_size,
+                                    collective_kind_of(detail->collective
+                                                           ? trace_text(trace, detail->collective)
+                                                           : study_op_name(study, span->op))};
     /* With one process group, a collective that names none can only be in that. */
-    if (!collective.group && can_be_placed && text_is(trace_text(trace, trace->facts[FACT_GROUP_COUNT]), "1")) {
+    if (!collective.group && can_be_placed &&
+        text_is(trace_text(trace, trace->facts[FACT_GROUP_COUNT]), "1")) {
         collective.group = trace_intern_text(trace, "0");
         long long world_size = strtoll(trace_text(trace, trace->facts[FACT_WORLD_SIZE]), NULL, 10);
         collective.group_size = (uint32_t)MAX(MIN(world_size, INT32_MAX), 0);
@@ -40,7 +48,8 @@ static void find_kernels(const struct study *study, collective_list *found)
             const struct detail *detail = op_detail(trace, span_op(trace, span));
             bool is_launched = steps_launch(&study->steps, span) != NULL;
             if (!detail->collective && is_launched)
-                detail = &trace->details.items[study->origins.items[study->link_origins[span->link]].collective];
+                detail =
+                    &trace->details.items[study->origins.items[study->link_origins[span->link]].collective];
             /* Each rank's recording has its own number of kernels left over from before it. */
             if (is_launched || id_map_count(&trace->links) == 0 || !study->covers_steps)
                 array_push(found, collective_of(study, span, detail, is_launched));
@@ -56,16 +65,19 @@ static void find_annotations(struct study *study, collective_list *found)
         array_for_each (span, &track->spans) {
             if (track->layer != LAYER_HOST)
                 break;
-            if (study->kinds[span->op] != KIND_COMMUNICATION || !text_starts_with(study_op_name(study, span->op), "gloo:"))
+            if (study->kinds[span->op] != KIND_COMMUNICATION ||
+                !text_starts_with(study_op_name(study, span->op), "gloo:"))
                 continue;
             array_push(found, collective_of(study, span, op_detail(trace, span_op(trace, span)), true));
             intervals_add(&busy, span->start_ns, span_end_ns(span));
         }
     }
     intervals_unite(&busy);
-    int64_t start_ns = study->steps.steps.count ? study->steps.steps.items[0].start_ns : study->recording->start_ns;
+    int64_t start_ns =
+        study->steps.steps.count ? study->steps.steps.items[0].start_ns : study->recording->start_ns;
     if (busy.list.count)
-        study->recording->host_comm_ns = intervals_overlap_ns(&busy, start_ns, start_ns + study->recording->window_ns);
+        study->recording->host_comm_ns =
+            intervals_overlap_ns(&busy, start_ns, start_ns + study->recording->window_ns);
     intervals_free(&busy);
 }
 
@@ -84,9 +96,11 @@ static void add_group(struct study *study, const struct collective *first, const
     for (const struct collective *each = first; each < end; each++) {
         char sort[64];
         snprintf(sort, sizeof sort, COLLECTIVE_SORT_FORMAT, each->kind, each->bytes);
-        ledger_add(&study->summary->ledger, BOOK_COLLECTIVE, group.name, sort, (struct sums){.calls = 1, .total_ns = each->dur_ns});
+        ledger_add(&study->summary->ledger, BOOK_COLLECTIVE, group.name, sort,
+                   (struct sums){.calls = 1, .total_ns = each->dur_ns});
         if (first->group && collective_synchronises(each->kind)) {
-            array_push(&group.meetings, (struct meeting){each->dur_ns, study->trace->rank, each->dur_ns, each->bytes, each->kind});
+            array_push(&group.meetings, (struct meeting){each->dur_ns, study->trace->rank, each->dur_ns,
+                                                         each->bytes, each->kind});
             membership.sum_ns += each->dur_ns;
         }
     }

@@ -226,6 +226,9 @@ void overview_add(struct document *document, const struct summary *summary,
     add_left_out(document, summary, rankings);
     add_inflation(document, summary);
     document_go_on(document, TONE_QUIET, "More: --view %s%s; --help lists all views.",
-                   summary->groups.list.count && summary->recordings.count > 1 ? "ranks, collectives, ops" : shows_device ? "gpu_ops, kernels, tree, shapes, idle" : "ops, tree, steps", summary->op_types.count ? ", op_types" : "");
+                   summary->groups.list.count && summary->recordings.count > 1 ? "ranks, collectives, ops"
+                   : shows_device ? "gpu_ops, kernels, tree, shapes, idle"
+                                  : "ops, tree, steps",
+                   summary->op_types.count ? ", op_types" : "");
     document->blocks.items[first_note].continues = false;
 }

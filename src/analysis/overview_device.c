@@ -26,7 +26,8 @@ static const struct column busy_columns[] = {
 };
 
 /* Times are of one step, so that they can be set beside the step's. */
-static struct busy_row busy_row(struct arena *arena, const char *name, struct device_times times, int64_t steps)
+static struct busy_row busy_row(struct arena *arena, const char *name, struct device_times times,
+                                int64_t steps)
 {
     static const char *const shades[] = {"█", "▓", "▒", "░"};
     int64_t parts_ns[] = {times.compute_ns, times.exposed_comm_ns, times.exposed_copy_ns, times.idle_ns};
@@ -38,24 +39,37 @@ static struct busy_row busy_row(struct arena *arena, const char *name, struct de
             buffer_append_text(&bar, shades[part]);
     }
     double idle = fraction_of(times.idle_ns, times.span_ns);
-    return (struct busy_row){name, {1 - idle, buffer_finish(&bar, arena)}, parts_ns[0] / steps, parts_ns[1] / steps, parts_ns[2] / steps, parts_ns[3] / steps, idle};
+    return (struct busy_row){name,
+                             {1 - idle, buffer_finish(&bar, arena)},
+                             parts_ns[0] / steps,
+                             parts_ns[1] / steps,
+                             parts_ns[2] / steps,
+                             parts_ns[3] / steps,
+                             idle};
 }
 
-static const char *device_label(struct arena *arena, const struct summary *summary, const struct recording *recording, const struct device *device)
+static const char *device_label(struct arena *arena, const struct summary *summary,
+                                const struct recording *recording, const struct device *device)
 {
-    const char *name = is_digit(*device->name) ? arena_printf(arena, "%s %s", summary_device_word(summary), device->name) : device->name;
+    const char *name = is_digit(*device->name)
+                           ? arena_printf(arena, "%s %s", summary_device_word(summary), device->name)
+                           : device->name;
     if (summary->recordings.count == 1)
         return name;
     if (recording->rank != NO_VALUE)
-        return arena_printf(arena, "rank %lld%s%s", (long long)recording->rank, recording->devices.count > 1 ? ", " : "", recording->devices.count > 1 ? name : "");
+        return arena_printf(arena, "rank %lld%s%s", (long long)recording->rank,
+                            recording->devices.count > 1 ? ", " : "",
+                            recording->devices.count > 1 ? name : "");
     return arena_printf(arena, "file %td, %s", recording - summary->recordings.items + 1, name);
 }
 
 static int by_compute_share(const void *left, const void *right)
 {
     const struct busy_row *a = left, *b = right;
-    double x = fraction_of(a->compute_ns, a->compute_ns + a->exposed_comm_ns + a->exposed_memcpy_ns + a->idle_ns + 1);
-    double y = fraction_of(b->compute_ns, b->compute_ns + b->exposed_comm_ns + b->exposed_memcpy_ns + b->idle_ns + 1);
+    double x = fraction_of(a->compute_ns,
+                           a->compute_ns + a->exposed_comm_ns + a->exposed_memcpy_ns + a->idle_ns + 1);
+    double y = fraction_of(b->compute_ns,
+                           b->compute_ns + b->exposed_comm_ns + b->exposed_memcpy_ns + b->idle_ns + 1);
     return x != y ? COMPARE(y, x) : strverscmp(a->device, b->device);
 }
 
@@ -109,11 +123,15 @@ void overview_add_busy(struct document *document, const struct summary *summary)
     array_for_each (recording, &summary->recordings) {
         array_for_each (device, &recording->devices) {
             if (device->covered.span_ns > 0)
-                rows[count++] = busy_row(arena, device_label(arena, summary, recording, device), device->covered, is_per_step ? (int64_t)recording->steps.count : 1);
+                rows[count++] = busy_row(arena, device_label(arena, summary, recording, device),
+                                         device->covered, is_per_step ? (int64_t)recording->steps.count : 1);
         }
     }
     sort_items(rows, count, sizeof *rows, by_device);
-    struct table *table = table_of(arena, "busy", busy_columns, rows, count > (summary->recordings.count > 1 ? MOST_RANKS : MOST_DEVICES) ? keep_spread(arena, rows, count) : count);
+    struct table *table = table_of(arena, "busy", busy_columns, rows,
+                                   count > (summary->recordings.count > 1 ? MOST_RANKS : MOST_DEVICES)
+                                       ? keep_spread(arena, rows, count)
+                                       : count);
     table->columns[0].heading = is_per_step ? "A step" : "";
     if (count)
         document_add_table(document, table);
@@ -127,22 +145,25 @@ struct work_row {
     struct parts largest;
 };
 
-#define WORK_COLUMNS                                                                               \
-    COLUMN(struct work_row, name, "", UNIT_NAME, .flags = COLUMN_KEY),                             \
-        COLUMN(struct work_row, time_ns, "time", UNIT_NS, .flags = COLUMN_ADDS),                   \
-        COLUMN(struct work_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),                 \
+#define WORK_COLUMNS                                                                                    \
+    COLUMN(struct work_row, name, "", UNIT_NAME, .flags = COLUMN_KEY),                                  \
+        COLUMN(struct work_row, time_ns, "time", UNIT_NS, .flags = COLUMN_ADDS),                        \
+        COLUMN(struct work_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),                      \
         COLUMN(struct work_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING, .expendable = 4), \
-        {"bar", "", UNIT_BAR, offsetof(struct work_row, share), COLUMN_ADDS, 2},                   \
+        {"bar", "", UNIT_BAR, offsetof(struct work_row, share), COLUMN_ADDS, 2},                        \
         COLUMN(struct work_row, launches, "launches", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 1)
 
-static const struct column kind_columns[] = {WORK_COLUMNS, COLUMN(struct work_row, largest, "largest", UNIT_PARTS, .expendable = 3)};
-static const struct column operator_columns[] = {WORK_COLUMNS, COLUMN(struct work_row, kind, "kind", UNIT_TEXT, .expendable = 5)};
+static const struct column kind_columns[] = {
+    WORK_COLUMNS, COLUMN(struct work_row, largest, "largest", UNIT_PARTS, .expendable = 3)};
+static const struct column operator_columns[] = {
+    WORK_COLUMNS, COLUMN(struct work_row, kind, "kind", UNIT_TEXT, .expendable = 5)};
 static const struct column module_columns[] = {WORK_COLUMNS};
 
 static int by_time(const void *left, const void *right)
 {
     const struct work_row *a = left, *b = right;
-    int order = a->time_ns != b->time_ns ? COMPARE(b->time_ns, a->time_ns) : strcmp(a->name.whole, b->name.whole);
+    int order =
+        a->time_ns != b->time_ns ? COMPARE(b->time_ns, a->time_ns) : strcmp(a->name.whole, b->name.whole);
     return order || !a->kind ? order : strcmp(a->kind, b->kind);
 }
 
@@ -167,24 +188,28 @@ static struct work_row *plain_rows(struct arena *arena, const struct book_rows *
     struct work_row *rows = arena_new(arena, struct work_row, entries->count);
     for (size_t i = 0; i < entries->count; i++) {
         const struct ledger_entry *entry = &entries->items[i];
-        rows[i] = (struct work_row){{entry->name}, entry->part, entry->sums.covered_ns, entry->sums.covered_launches};
+        rows[i] = (struct work_row){
+            {entry->name}, entry->part, entry->sums.covered_ns, entry->sums.covered_launches};
     }
     set_shares(rows, entries->count, entries->sums.covered_ns, steps);
     return rows;
 }
 
-static struct table *kinds_table(struct arena *arena, const struct summary *summary, const struct book_rows *entries, int64_t steps)
+static struct table *kinds_table(struct arena *arena, const struct summary *summary,
+                                 const struct book_rows *entries, int64_t steps)
 {
     struct pool kinds = {0};
     struct work_row *rows = arena_new(arena, struct work_row, entries->count);
-    for (const struct ledger_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    for (const struct ledger_entry *entry = entries->items; entry < entries->items + entries->count;
+         entry++) {
         struct work_row *row = &rows[pool_intern_text(&kinds, entry->part)];
         row->name.whole = entry->part;
         row->time_ns += entry->sums.covered_ns;
         row->launches += entry->sums.covered_launches;
         if (row->largest.count < MAX_PARTS)
             row->largest.items[row->largest.count++] =
-                (struct part){entry->name + (text_starts_with(entry->name, "aten::") ? strlen("aten::") : 0), entry->sums.covered_ns};
+                (struct part){entry->name + (text_starts_with(entry->name, "aten::") ? strlen("aten::") : 0),
+                              entry->sums.covered_ns};
     }
     size_t count = pool_count(&kinds);
     for (struct work_row *row = rows; row < rows + count; row++) {
@@ -198,24 +223,33 @@ static struct table *kinds_table(struct arena *arena, const struct summary *summ
     return table_of(arena, "gpu_kinds", kind_columns, rows, count);
 }
 
-void overview_add_device_work(struct document *document, const struct summary *summary, const struct view_options *options)
+void overview_add_device_work(struct document *document, const struct summary *summary,
+                              const struct view_options *options)
 {
     struct arena *arena = &document->arena;
     int64_t steps = count_steps(summary);
-    const char *word = arena_printf(arena, "%s time%s", summary_device_word(summary), steps > 1 ? " a step" : "");
+    const char *word =
+        arena_printf(arena, "%s time%s", summary_device_word(summary), steps > 1 ? " a step" : "");
     struct book_rows work = books_rank(arena, &summary->ledger, (struct book_query){BOOK_KIND});
-    struct book_rows modules = books_rank(arena, &summary->ledger, (struct book_query){BOOK_MODULE, .part = layer_name(LAYER_DEVICE)});
+    struct book_rows modules = books_rank(arena, &summary->ledger,
+                                          (struct book_query){BOOK_MODULE, .part = layer_name(LAYER_DEVICE)});
     if (work.count == 0)
         return;
-    view_add_fitted(document, kinds_table(arena, summary, &work, steps), arena_printf(arena, "%s by kind", word), 8, options);
+    view_add_fitted(document, kinds_table(arena, summary, &work, steps),
+                    arena_printf(arena, "%s by kind", word), 8, options);
     bool has_modules = false;
     for (size_t i = 0; i < MIN(modules.count, 2); i++)
-        has_modules |= *modules.items[i].name != '(' && modules.items[i].sums.covered_ns > work.sums.covered_ns / 10;
+        has_modules |=
+            *modules.items[i].name != '(' && modules.items[i].sums.covered_ns > work.sums.covered_ns / 10;
     if (has_modules)
-        view_add_fitted(document, table_of(arena, "modules", module_columns, plain_rows(arena, &modules, steps), modules.count),
-                        arena_printf(arena, "%s by module", word), 7, options);
-    bool has_owners = 2 * ledger_sum(&summary->ledger, BOOK_KERNEL, "", NULL).covered_ns < work.sums.covered_ns;
-    view_add_fitted(document, table_of(arena, "gpu_ops", operator_columns, plain_rows(arena, &work, steps), work.count),
+        view_add_fitted(
+            document,
+            table_of(arena, "modules", module_columns, plain_rows(arena, &modules, steps), modules.count),
+            arena_printf(arena, "%s by module", word), 7, options);
+    bool has_owners =
+        2 * ledger_sum(&summary->ledger, BOOK_KERNEL, "", NULL).covered_ns < work.sums.covered_ns;
+    view_add_fitted(document,
+                    table_of(arena, "gpu_ops", operator_columns, plain_rows(arena, &work, steps), work.count),
                     arena_printf(arena, "%s by %s", word, has_owners ? "operator" : "kernel"), 6, options);
 }
 
@@ -229,17 +263,19 @@ void overview_append_uncovered(buffer *list, const struct summary *summary)
         }
     }
     if (count)
-        buffer_printf(list, "%s %s event%s (%s) that no step launched", format_count((uint64_t)count).text, summary_device_word(summary),
-                      plural((size_t)count), format_duration(ns).text);
+        buffer_printf(list, "%s %s event%s (%s) that no step launched", format_count((uint64_t)count).text,
+                      summary_device_word(summary), plural((size_t)count), format_duration(ns).text);
 }
 
 void overview_add_launcher(struct document *document, const struct summary *summary)
 {
-    struct book_rows launchers = books_rank(&document->arena, &summary->ledger, (struct book_query){BOOK_LAUNCHER});
+    struct book_rows launchers =
+        books_rank(&document->arena, &summary->ledger, (struct book_query){BOOK_LAUNCHER});
     int64_t all_ns = ledger_sum(&summary->ledger, BOOK_KIND, NULL, NULL).covered_ns;
     if (launchers.count == 0 || launchers.items[0].sums.covered_ns < all_ns / 4)
         return;
     const struct ledger_entry *top = launchers.items;
     document_go_on(document, TONE_QUIET, "%.0f%% of the work has no operator, and comes from %.60s%s%.60s.",
-                   100 * fraction_of(top->sums.covered_ns, all_ns), top->name, *top->part ? " in " : "", top->part);
+                   100 * fraction_of(top->sums.covered_ns, all_ns), top->name, *top->part ? " in " : "",
+                   top->part);
 }

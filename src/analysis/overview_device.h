@@ -4,7 +4,8 @@
 #include "analysis/views.h"
 
 void overview_add_busy(struct document *document, const struct summary *summary);
-void overview_add_device_work(struct document *document, const struct summary *summary, const struct view_options *options);
+void overview_add_device_work(struct document *document, const struct summary *summary,
+                              const struct view_options *options);
 
 /* Appends to a list of what was left out. */
 void overview_append_uncovered(buffer *list, const struct summary *summary);

@@ -66,14 +66,16 @@ static struct op_sample find_culprit(const struct summary *summary, const struct
         int64_t in_step_ns = 0;
         for (; end < recording->samples.count && samples[end].op == samples[first].op; end++)
             in_step_ns += samples[end].step == step ? samples[end].self_ns : 0;
-        if (in_step_ns == 0 || in_step_ns < culprit.self_ns || summary->ops.items[samples[first].op].layer != layer)
+        if (in_step_ns == 0 || in_step_ns < culprit.self_ns ||
+            summary->ops.items[samples[first].op].layer != layer)
             continue;
         double times[SUMMARY_SAMPLED_STEPS] = {0};
         for (size_t i = first; i < end; i++)
             times[i - first] = (double)samples[i].self_ns;
         samples_sort(times, sampled);
         int64_t excess_ns = in_step_ns - llround(samples_quantile(times, sampled, 0.5));
-        if (books_is_larger(excess_ns, summary->ops.items[samples[first].op].name, culprit.self_ns, summary->ops.items[culprit.op].name))
+        if (books_is_larger(excess_ns, summary->ops.items[samples[first].op].name, culprit.self_ns,
+                            summary->ops.items[culprit.op].name))
             culprit = (struct op_sample){samples[first].op, (uint32_t)step, excess_ns};
     }
     return culprit;
@@ -124,8 +126,9 @@ void overview_add_steps(struct document *document, const struct summary *summary
     }
 
     const char *name = summary->recordings.items[0].facts[FACT_STEP_NAME];
-    const char *place = arena_printf(&document->arena, "%s%.60s%s%s%s", *name ? " (" : "", name, *name ? ")" : "", on_device ? " on the " : "",
-                                     on_device ? summary_device_word(summary) : "");
+    const char *place =
+        arena_printf(&document->arena, "%s%.60s%s%s%s", *name ? " (" : "", name, *name ? ")" : "",
+                     on_device ? " on the " : "", on_device ? summary_device_word(summary) : "");
     buffer text = {0};
     if (times.count == 1)
         buffer_printf(&text, "1 step%s: %s (no spread)", place, quantile(&times, 0.5).text);

@@ -1,9 +1,12 @@
-/* Why time was lost. A host that waits costs nothing by itself, so with a device only the device's gaps count. */
+/* Why time was lost. A host that waits costs nothing by itself, so with a device only the device's gaps
+ * count. */
 #include "analysis/nesting.h"
 #include "analysis/study.h"
 
 /* A gap this long is no matter of launch overhead. */
 enum { LONG_GAP_NS = 1000000 };
+/* Work whose launch ended less than this before a gap was not yet queued. */
+enum { LAUNCH_LATENCY_NS = 5000 };
 
 /* The threads that drive the program: those that run steps or, without steps, all that are not idle. */
 static bool *find_drivers(const struct study *study)
@@ -29,9 +32,12 @@ static void find_blocking_copies(const struct study *study, struct host_waits *w
 {
     array_for_each (stream, &study->device_tracks) {
         array_for_each (span, &stream->track->spans) {
-            const struct launch *launch = study->classes[span->op] == CLASS_COPY ? steps_launch(&study->steps, span) : NULL;
-            if (launch && span_end_ns(launch->span) >= span_end_ns(span) && span->start_ns > launch->span->start_ns)
-                array_push(&waits->syncs, (struct host_sync){span_end_ns(launch->span), span->start_ns - launch->span->start_ns});
+            const struct launch *launch =
+                study->classes[span->op] == CLASS_COPY ? steps_launch(&study->steps, span) : NULL;
+            if (launch && span_end_ns(launch->span) >= span_end_ns(span) &&
+                span->start_ns > launch->span->start_ns)
+                array_push(&waits->syncs, (struct host_sync){span_end_ns(launch->span),
+                                                             span->start_ns - launch->span->start_ns});
         }
     }
 }
@@ -63,7 +69,8 @@ void stalls_find(const struct study *study, struct host_waits *waits)
 static void book(struct study *study, const char *cause, int64_t count, int64_t ns)
 {
     if (ns > 0)
-        ledger_add(&study->summary->ledger, BOOK_STALL, cause, "", (struct sums){.calls = count, .covered_ns = ns});
+        ledger_add(&study->summary->ledger, BOOK_STALL, cause, "",
+                   (struct sums){.calls = count, .covered_ns = ns});
 }
 
 struct tally {
@@ -80,23 +87,26 @@ static int64_t take(struct tally *tally, int64_t *left_ns, int64_t most_ns)
     return ns;
 }
 
-/* A host that had not waited for the device would have been ahead by that wait. So a wait is a credit that the gaps after
- * it use up, until the next wait. */
-void stalls_explain(struct study *study, struct host_waits *waits, const gap_list *gaps, int64_t window_start_ns)
+/* A host that had not waited for the device would have been ahead by that wait. So a wait is a credit that
+ * the gaps after it use up, until the next wait. */
+void stalls_explain(struct study *study, struct host_waits *waits, const gap_list *gaps,
+                    int64_t window_start_ns)
 {
     struct tally input = {0}, compilation = {0}, sync = {0}, launch = {0}, long_launch = {0};
     size_t next_sync = 0;
     int64_t credit_ns = 0;
     array_for_each (gap, gaps) {
-        int64_t launch_ns = gap->launch ? gap->launch->span->start_ns : gap->end_ns, left_ns = gap->end_ns - gap->start_ns;
-        if (launch_ns <= gap->start_ns)
+        int64_t launch_ns = gap->launch ? gap->launch->span->start_ns : gap->end_ns,
+                left_ns = gap->end_ns - gap->start_ns;
+        if (gap->launch && span_end_ns(gap->launch->span) + LAUNCH_LATENCY_NS <= gap->start_ns)
             continue;
-        int64_t until_ns = MIN(launch_ns, gap->end_ns), newest_ns = 0;
+        int64_t until_ns = MAX(MIN(launch_ns, gap->end_ns), gap->start_ns), newest_ns = 0;
         take(&input, &left_ns, intervals_overlap_ns(&waits->input, gap->start_ns, until_ns));
         take(&compilation, &left_ns, intervals_overlap_ns(&waits->compilation, gap->start_ns, until_ns));
         if (!gap->launch || gap->is_before_steps)
             continue;
-        for (; next_sync < waits->syncs.count && waits->syncs.items[next_sync].end_ns <= launch_ns; next_sync++) {
+        for (; next_sync < waits->syncs.count && waits->syncs.items[next_sync].end_ns <= launch_ns;
+             next_sync++) {
             const struct host_sync *wait = &waits->syncs.items[next_sync];
             if (wait->end_ns > window_start_ns)
                 newest_ns = MAX(newest_ns, wait->waited_ns);
@@ -137,7 +147,8 @@ static void book_host_work(struct study *study, struct host_waits *waits)
     }
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (overlap.ns[op] && study->kinds[op] != KIND_DATA_LOADING && study->kinds[op] != KIND_SYNC)
-            ledger_add(&study->summary->ledger, BOOK_STALL, STALL_HOST_WORK, study_op_name(study, op), (struct sums){.covered_ns = overlap.ns[op]});
+            ledger_add(&study->summary->ledger, BOOK_STALL, STALL_HOST_WORK, study_op_name(study, op),
+                       (struct sums){.covered_ns = overlap.ns[op]});
     }
     free(overlap.ns);
 }
@@ -147,7 +158,8 @@ static struct interval host_window(const struct study *study)
 {
     const step_list *steps = &study->steps.steps;
     struct interval window = {steps->count ? steps->items[0].start_ns : study->recording->start_ns};
-    window.end_ns = steps->count || window.start_ns == NO_VALUE ? window.start_ns : window.start_ns + study->recording->span_ns;
+    window.end_ns = steps->count || window.start_ns == NO_VALUE ? window.start_ns
+                                                                : window.start_ns + study->recording->span_ns;
     array_for_each (step, steps)
         window.end_ns = MAX(window.end_ns, step->start_ns + step->duration_ns);
     return window;
@@ -159,7 +171,8 @@ void stalls_finish(struct study *study, struct host_waits *waits)
     study->recording->window_ns = window.end_ns - window.start_ns;
     if (!study->has_device_work) {
         book(study, STALL_INPUT, 0, intervals_overlap_ns(&waits->input, window.start_ns, window.end_ns));
-        book(study, STALL_COMPILATION, 0, intervals_overlap_ns(&waits->compilation, window.start_ns, window.end_ns));
+        book(study, STALL_COMPILATION, 0,
+             intervals_overlap_ns(&waits->compilation, window.start_ns, window.end_ns));
     } else if (waits->launch_gaps.list.count) {
         book_host_work(study, waits);
     }

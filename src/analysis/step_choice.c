@@ -2,7 +2,8 @@
 
 enum { LEAST_REPEATS = 3 };
 
-/* An annotation is a step if it fills this much of the time from its first start to its last end, and of its thread's. */
+/* An annotation is a step if it fills this much of the time from its first start to its last end, and of its
+ * thread's. */
 #define LEAST_FILL 0.7
 #define LEAST_SHARE_OF_TRACK 0.5
 
@@ -23,17 +24,20 @@ static bool can_hold_steps(const struct track *track)
 /* On a device, the runs of one of XLA's programs are the next best thing. */
 static bool is_candidate(const struct trace *trace, const struct track *track, const struct span *span)
 {
-    return track->layer == LAYER_HOST ? span_op(trace, span)->role == ROLE_ANNOTATION
-                                      : text_is(trace_text(trace, trace->threads.items[track->thread].name), "XLA Modules");
+    return track->layer == LAYER_HOST
+               ? span_op(trace, span)->role == ROLE_ANNOTATION
+               : text_is(trace_text(trace, trace->threads.items[track->thread].name), "XLA Modules");
 }
 
 static bool is_better(const struct repeat *a, const struct repeat *b)
 {
-    return !b->track || (a->track->layer != b->track->layer ? a->track->layer == LAYER_HOST : a->total_ns > b->total_ns);
+    return !b->track ||
+           (a->track->layer != b->track->layer ? a->track->layer == LAYER_HOST : a->total_ns > b->total_ns);
 }
 
 /* `repeats` is by name, and those of other tracks are stale. */
-static void find_best(const struct trace *trace, const struct track *track, struct repeat *repeats, struct repeat *best)
+static void find_best(const struct trace *trace, const struct track *track, struct repeat *repeats,
+                      struct repeat *best)
 {
     ARRAY(uint32_t) names = {0};
     int64_t last_ns = INT64_MIN;
@@ -44,7 +48,8 @@ static void find_best(const struct trace *trace, const struct track *track, stru
         uint32_t name = span_op(trace, span)->name;
         struct repeat *repeat = &repeats[name];
         if (repeat->track != track) {
-            *repeat = (struct repeat){.first_ns = span->start_ns, .last_ns = INT64_MIN, .track = track, .name = name};
+            *repeat = (struct repeat){
+                .first_ns = span->start_ns, .last_ns = INT64_MIN, .track = track, .name = name};
             array_push(&names, name);
         }
         if (span->start_ns >= repeat->last_ns) {
@@ -56,8 +61,10 @@ static void find_best(const struct trace *trace, const struct track *track, stru
     array_for_each (name, &names) {
         const struct repeat *repeat = &repeats[*name];
         double total_ns = (double)repeat->total_ns;
-        if (repeat->count >= LEAST_REPEATS && total_ns > LEAST_FILL * (double)(repeat->last_ns - repeat->first_ns) &&
-            total_ns > LEAST_SHARE_OF_TRACK * (double)(last_ns - track->spans.items[0].start_ns) && is_better(repeat, best))
+        if (repeat->count >= LEAST_REPEATS &&
+            total_ns > LEAST_FILL * (double)(repeat->last_ns - repeat->first_ns) &&
+            total_ns > LEAST_SHARE_OF_TRACK * (double)(last_ns - track->spans.items[0].start_ns) &&
+            is_better(repeat, best))
             *best = *repeat;
     }
     array_free(&names);
@@ -69,7 +76,8 @@ static void mark_steps(struct trace *trace, const struct track *track, const boo
     int64_t reached_ns = INT64_MIN, number = 0;
     array_for_each (span, &track->spans) {
         if (is_step[span_op(trace, span)->name] && span->start_ns >= reached_ns) {
-            array_push(&trace->steps, (struct trace_step){track->thread, number++, span->start_ns, span->dur_ns, track->layer != LAYER_HOST});
+            array_push(&trace->steps, (struct trace_step){track->thread, number++, span->start_ns,
+                                                          span->dur_ns, track->layer != LAYER_HOST});
             reached_ns = span_end_ns(span);
         }
     }
@@ -113,7 +121,8 @@ static bool choose(struct trace *trace, const char *pattern, bool *is_step, stru
         mark_layer(trace, LAYER_DEVICE_ANNOTATION, is_step);
     trace->facts[FACT_STEP_NAME] = trace_intern_raw(trace, slice_of(pattern));
     return trace->steps.count > 0 ||
-           error_set(err, "--step-name matches no span of the host; did you mean \"%.200s\"?", spelling.nearest ? spelling.nearest : "");
+           error_set(err, "--step-name matches no span of the host; did you mean \"%.200s\"?",
+                     spelling.nearest ? spelling.nearest : "");
 }
 
 bool step_choice_apply(struct trace *trace, const char *pattern, struct error *err)

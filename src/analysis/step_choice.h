@@ -3,6 +3,7 @@
 
 #include "core/trace.h"
 
-/* With a `pattern`, the spans of that name become the steps, and it is an error if there are none. Without one, a trace that
- * has no steps gets the annotation that repeats and fills the most time, if there is one. The tracks must be sorted. */
+/* With a `pattern`, the spans of that name become the steps, and it is an error if there are none. Without
+ * one, a trace that has no steps gets the annotation that repeats and fills the most time, if there is one.
+ * The tracks must be sorted. */
 bool step_choice_apply(struct trace *trace, const char *pattern, struct error *err);

@@ -150,7 +150,8 @@ static void measure_device_times(const struct trace *trace, struct step_index *i
 void steps_index(struct trace *trace, struct step_index *index)
 {
     array_sort(&trace->steps, by_start);
-    index->marker_name = trace->facts[FACT_STEP_NAME] ? trace->facts[FACT_STEP_NAME] : pool_find_text(&trace->strings, "ProfilerStep*");
+    index->marker_name = trace->facts[FACT_STEP_NAME] ? trace->facts[FACT_STEP_NAME]
+                                                      : pool_find_text(&trace->strings, "ProfilerStep*");
     list_steps(trace, index);
     size_t stride = (index->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
     for (size_t i = 0; i < index->steps.count; i += stride)

@@ -1,5 +1,5 @@
-/* A rank can come last only because it waited in another group. So a straggler is a rank that keeps others waiting, and also
- * needs more time than its peers outside communication. */
+/* A rank can come last only because it waited in another group. So a straggler is a rank that keeps others
+ * waiting, and also needs more time than its peers outside communication. */
 #include "analysis/books.h"
 #include "analysis/ranks.h"
 #include "analysis/waiting.h"
@@ -11,8 +11,9 @@
 
 enum { MOST_STRAGGLERS = 3, MOST_OPERATIONS = 3, LEAST_RANKS_FOR_SPREAD = 5 };
 
-#define LEAST_EXCESS 0.05    /* of the window */
-#define LEAST_DEVIATIONS 5.0 /* above the median, in those of a normal distribution with the same middle half */
+#define LEAST_EXCESS 0.05 /* of the window */
+#define LEAST_DEVIATIONS \
+    5.0 /* above the median, in those of a normal distribution with the same middle half */
 #define QUARTILES_PER_DEVIATION 1.349
 
 static int by_own_time(const void *left, const void *right)
@@ -35,7 +36,8 @@ static int by_excess(const void *left, const void *right)
 }
 
 /* Each operation's self time on the slow rank, against its mean over the others. */
-static void describe_operations(struct findings *findings, const struct job *job, const struct rank_row *slow, double excess_ns, buffer *text)
+static void describe_operations(struct findings *findings, const struct job *job, const struct rank_row *slow,
+                                double excess_ns, buffer *text)
 {
     const struct summary *summary = findings->summary;
     int64_t *others_ns = memory_new(summary->ops.count, sizeof *others_ns);
@@ -46,15 +48,19 @@ static void describe_operations(struct findings *findings, const struct job *job
     ARRAY(struct excess) found = {0};
     array_for_each (total, &slow->recording->totals) {
         const struct summary_op *op = &summary->ops.items[total->op];
-        double usual_ns = (double)others_ns[total->op] / (double)(job->count - 1), ns = (double)total->self_ns - usual_ns;
-        if (op->layer <= LAYER_HOST && op->kind != KIND_COMMUNICATION && !kind_is_waiting(op->kind) && ns >= excess_ns / 10)
+        double usual_ns = (double)others_ns[total->op] / (double)(job->count - 1),
+               ns = (double)total->self_ns - usual_ns;
+        if (op->layer <= LAYER_HOST && op->kind != KIND_COMMUNICATION && !kind_is_waiting(op->kind) &&
+            ns >= excess_ns / 10)
             array_push(&found, (struct excess){op, ns, (double)total->self_ns / usual_ns});
     }
     array_sort(&found, by_excess);
     for (size_t i = 0; i < MIN(found.count, MOST_OPERATIONS); i++) {
         const struct excess *each = &found.items[i];
-        buffer_printf(text, "%s%.60s (+%s", i ? ", " : " It is slower in ", each->op->name, findings_each(findings, each->ns * findings->units));
-        buffer_printf(text, isfinite(each->ratio) ? ", %.2f times its peers')" : ", which its peers lack)", each->ratio);
+        buffer_printf(text, "%s%.60s (+%s", i ? ", " : " It is slower in ", each->op->name,
+                      findings_each(findings, each->ns * findings->units));
+        buffer_printf(text, isfinite(each->ratio) ? ", %.2f times its peers')" : ", which its peers lack)",
+                      each->ratio);
     }
     buffer_append_text(text, found.count ? "." : "");
     array_free(&found);
@@ -73,14 +79,18 @@ static const char *describe_place(struct findings *findings, const struct rank_r
     return buffer_finish(&text, findings->arena);
 }
 
-static void blame(struct findings *findings, const struct job *job, const struct rank_row *row, double excess_ns)
+static void blame(struct findings *findings, const struct job *job, const struct rank_row *row,
+                  double excess_ns)
 {
     buffer operations = {0};
     describe_operations(findings, job, row, excess_ns, &operations);
-    findings_add(findings, "straggler", arena_printf(findings->arena, "rank %" PRId64, row->rank), excess_ns * findings->units, LEAST_EXCESS,
-                 "Rank %" PRId64 " (%s) is a straggler: its own work takes longer than its peers', and they wait for it.%s Try moving "
-                 "the rank to other hardware, or checking its share of the data.",
-                 row->rank, describe_place(findings, row), buffer_text(&operations));
+    findings_add(
+        findings, "straggler", arena_printf(findings->arena, "rank %" PRId64, row->rank),
+        excess_ns * findings->units, LEAST_EXCESS,
+        "Rank %" PRId64
+        " (%s) is a straggler: its own work takes longer than its peers', and they wait for it.%s Try moving "
+        "the rank to other hardware, or checking its share of the data.",
+        row->rank, describe_place(findings, row), buffer_text(&operations));
     array_free(&operations);
 }
 
@@ -96,10 +106,14 @@ void ranks_find_stragglers(struct findings *findings)
     for (size_t i = 0; i < peer_count; i++)
         times[i] = (double)job.rows[job.count - 1 - i].own_ns;
     double median_ns = samples_quantile(times, peer_count, 0.5);
-    double deviation_ns = job.count < LEAST_RANKS_FOR_SPREAD ? 0 : 2 * (median_ns - samples_quantile(times, peer_count, 0.25)) / QUARTILES_PER_DEVIATION;
+    double deviation_ns =
+        job.count < LEAST_RANKS_FOR_SPREAD
+            ? 0
+            : 2 * (median_ns - samples_quantile(times, peer_count, 0.25)) / QUARTILES_PER_DEVIATION;
     for (const struct rank_row *row = job.rows; row < job.rows + MIN(MOST_STRAGGLERS, peer_count); row++) {
         double excess_ns = (double)row->own_ns - median_ns;
-        bool stands_out = excess_ns > LEAST_DEVIATIONS * deviation_ns && excess_ns > 2 * (median_ns - times[0]) * (job.count < LEAST_RANKS_FOR_SPREAD);
+        bool stands_out = excess_ns > LEAST_DEVIATIONS * deviation_ns &&
+                          excess_ns > 2 * (median_ns - times[0]) * (job.count < LEAST_RANKS_FOR_SPREAD);
         if (stands_out && row->caused_wait_ns != NO_VALUE && (double)row->caused_wait_ns >= excess_ns / 2)
             blame(findings, &job, row, excess_ns);
     }
@@ -122,7 +136,8 @@ static int by_figure(const void *left, const void *right)
     return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->rank, b->rank);
 }
 
-static bool spread_of(struct arena *arena, const struct job *job, size_t offset, bool is_per_step, struct spread_row *row)
+static bool spread_of(struct arena *arena, const struct job *job, size_t offset, bool is_per_step,
+                      struct spread_row *row)
 {
     struct ranked *figures = arena_new(arena, struct ranked, job->count);
     size_t count = 0;
@@ -137,8 +152,11 @@ static bool spread_of(struct arena *arena, const struct job *job, size_t offset,
     sort_items(figures, count, sizeof *figures, by_figure);
     buffer ranks = {0};
     for (size_t i = 0; i < MIN(count - 1, MOST_STRAGGLERS); i++)
-        buffer_printf(&ranks, "%s%" PRId64 " (%s)", i ? ", " : "", figures[i].rank, format_duration(figures[i].ns).text);
-    *row = (struct spread_row){row->what, figures[count - 1].ns, (figures[count / 2].ns + figures[(count - 1) / 2].ns) / 2, figures[0].ns, buffer_finish(&ranks, arena)};
+        buffer_printf(&ranks, "%s%" PRId64 " (%s)", i ? ", " : "", figures[i].rank,
+                      format_duration(figures[i].ns).text);
+    *row = (struct spread_row){row->what, figures[count - 1].ns,
+                               (figures[count / 2].ns + figures[(count - 1) / 2].ns) / 2, figures[0].ns,
+                               buffer_finish(&ranks, arena)};
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* One trace on its way to a summary: what its analyses share, and the analyses in the order in which they run. */
+/* One trace on its way to a summary: what its analyses share, and the analyses in the order in which they
+ * run. */
 #pragma once
 
 #include "analysis/intervals.h"
@@ -45,8 +46,8 @@ struct study {
     ARRAY(struct op_sample) compute_samples; /* of BOOK_PART, before overlap is allowed for */
 };
 
-/* Walks the host's threads. It finds each launch's origin, and fills the books of operators, FLOPs and shapes. Without a
- * device, it also books the operators' own time by module, phase and source. */
+/* Walks the host's threads. It finds each launch's origin, and fills the books of operators, FLOPs and
+ * shapes. Without a device, it also books the operators' own time by module, phase and source. */
 void attribution_run(struct study *study);
 
 /* Books each piece of device work to its origin. */
@@ -79,7 +80,8 @@ void stalls_find(const struct study *study, struct host_waits *waits);
 void timeline_run(struct study *study, struct host_waits *waits);
 
 /* Books the causes of one device's gaps, which are in order. */
-void stalls_explain(struct study *study, struct host_waits *waits, const gap_list *gaps, int64_t window_start_ns);
+void stalls_explain(struct study *study, struct host_waits *waits, const gap_list *gaps,
+                    int64_t window_start_ns);
 
 /* Books what the host did during those gaps or, without a device, its own stalls. Frees the waits. */
 void stalls_finish(struct study *study, struct host_waits *waits);
@@ -90,9 +92,9 @@ void meetings_run(struct study *study);
 /* Fills BOOK_TREE. */
 void tree_run(struct study *study);
 
-
 /* Books work of some kind to the module, phase and source of its origin. `name` stands in for a source. */
-void study_book_origin(struct study *study, const struct origin *origin, enum kind kind, const char *name, struct sums sums);
+void study_book_origin(struct study *study, const struct origin *origin, enum kind kind, const char *name,
+                       struct sums sums);
 
 static inline const char *study_op_name(const struct study *study, uint32_t op)
 {

@@ -93,7 +93,8 @@ static void add_track(struct study *study, struct tally *tallies, const struct t
             continue;
         tally->count++;
         tally->total_ns += span->dur_ns;
-        uint32_t step = track->layer == LAYER_PYTHON ? NO_STEP : steps_find(&study->steps, study->trace, track, span);
+        uint32_t step =
+            track->layer == LAYER_PYTHON ? NO_STEP : steps_find(&study->steps, study->trace, track, span);
         if (step != NO_STEP && study->steps.steps.items[step].is_sampled)
             add_sample(study->recording, tally, (struct op_sample){row, step, span->self_ns, 1});
     }
@@ -234,7 +235,7 @@ struct recording *summarize_header(const struct trace *trace, const char *file, 
                                          .file = arena_strdup(&summary->arena, file),
                                          .format = arena_strdup(&summary->arena, format),
                                          .scope = "",
-.producer = trace->producer,
+                                         .producer = trace->producer,
                                          .rank = trace->rank,
                                          .span_count = trace->span_count,
                                          .damage = trace->damage,

@@ -42,7 +42,9 @@ static void add_stream(struct timeline *timeline, const struct device_track *str
             array_push(&timeline->restarts, (struct restart){span->start_ns, launch});
         if (span->start_ns > reached_ns && reached_ns != INT64_MIN) {
             int64_t gap_ns = span->start_ns - reached_ns;
-            idle.ns[launch && launch->span->start_ns > reached_ns ? IDLE_HOST_WAIT : gap_ns < KERNEL_WAIT_NS ? IDLE_KERNEL_WAIT : IDLE_OTHER] += gap_ns;
+            idle.ns[launch && launch->span->start_ns > reached_ns ? IDLE_HOST_WAIT
+                    : gap_ns < KERNEL_WAIT_NS                     ? IDLE_KERNEL_WAIT
+                                                                  : IDLE_OTHER] += gap_ns;
         }
         reached_ns = MAX(reached_ns, span_end_ns(span));
         widen(&timeline->whole, span->start_ns, span_end_ns(span));
@@ -54,7 +56,8 @@ static void add_stream(struct timeline *timeline, const struct device_track *str
     /* A loop on a TPU is whatever runs inside it. */
     if (track->nests)
         nesting_sweep(track->spans.items, track->spans.count, add_stretch, timeline);
-    idle.stream = arena_strdup(&study->summary->arena, trace_text(study->trace, study->trace->threads.items[track->thread].id));
+    idle.stream = arena_strdup(&study->summary->arena,
+                               trace_text(study->trace, study->trace->threads.items[track->thread].id));
     array_push(&study->recording->streams, idle);
 }
 
@@ -63,12 +66,12 @@ static struct device_times measure(const struct timeline *timeline, struct inter
 {
     struct device_times times = {.span_ns = MAX(window.end_ns, window.start_ns) - window.start_ns};
     const struct interval *next[CLASS_COUNT], *ends[CLASS_COUNT];
-    for (enum work_class class = 0; class < CLASS_COUNT; class++)
+    for (enum work_class class = 0; class < CLASS_COUNT; class ++)
         next[class] = intervals_from(&timeline->classes[class], window.start_ns, &ends[class]);
     for (int64_t now_ns = window.start_ns, until_ns; now_ns < window.end_ns; now_ns = until_ns) {
         unsigned running = 0;
         until_ns = window.end_ns;
-        for (enum work_class class = 0; class < CLASS_COUNT; class++) {
+        for (enum work_class class = 0; class < CLASS_COUNT; class ++) {
             while (next[class] != ends[class] && next[class]->end_ns <= now_ns)
                 next[class]++;
             if (next[class] != ends[class]) {
@@ -110,7 +113,7 @@ static void find_launches(struct timeline *timeline, gap_list *gaps)
 static int64_t idle_before(const struct timeline *timeline, int64_t ns, int64_t limit_ns)
 {
     int64_t busy_until_ns = MIN(limit_ns, ns);
-    for (enum work_class class = 0; class < CLASS_COUNT; class++)
+    for (enum work_class class = 0; class < CLASS_COUNT; class ++)
         busy_until_ns = MAX(busy_until_ns, intervals_last_end(&timeline->classes[class], ns));
     return ns - MIN(busy_until_ns, ns);
 }
@@ -134,28 +137,34 @@ static void measure_steps(const struct timeline *timeline, struct device_times *
             continue;
         int64_t first_ns = index->device_starts_ns[i];
         bool follows_work = i > 0 && step[-1].device_ns != NO_VALUE && step[-1].number + 1 == step->number;
-        int64_t lead_ns = idle_before(timeline, first_ns, follows_work ? index->device_starts_ns[i - 1] + step[-1].device_ns : step->start_ns);
+        int64_t lead_ns =
+            idle_before(timeline, first_ns,
+                        follows_work ? index->device_starts_ns[i - 1] + step[-1].device_ns : step->start_ns);
         step->lead_ns = is_first ? lead_ns : MIN(step->lead_ns, lead_ns);
         if (step->is_sampled)
-            device_times_add(&times[i], measure(timeline, (struct interval){first_ns, first_ns + step->device_ns}, NULL));
+            device_times_add(
+                &times[i], measure(timeline, (struct interval){first_ns, first_ns + step->device_ns}, NULL));
     }
 }
 
-static void measure_device(struct study *study, const struct device_track *tracks, size_t count, struct host_waits *waits,
-                           struct device_times *step_times)
+static void measure_device(struct study *study, const struct device_track *tracks, size_t count,
+                           struct host_waits *waits, struct device_times *step_times)
 {
     struct timeline timeline = {study, .whole = {INT64_MAX, INT64_MIN}, .covered = {INT64_MAX, INT64_MIN}};
     struct device *device = &study->recording->devices.items[tracks->device];
     for (size_t i = 0; i < count; i++)
         add_stream(&timeline, &tracks[i]);
-    for (enum work_class class = 0; class < CLASS_COUNT; class++)
+    for (enum work_class class = 0; class < CLASS_COUNT; class ++)
         intervals_unite(&timeline.classes[class]);
 
     gap_list gaps = {0};
-    bool has_cause = id_map_count(&study->trace->links) > 0 || waits->input.list.count || waits->compilation.list.count;
+    bool has_cause =
+        id_map_count(&study->trace->links) > 0 || waits->input.list.count || waits->compilation.list.count;
     if (study->covers_steps && timeline.covered.start_ns <= timeline.covered.end_ns) {
         int64_t first_ns = timeline.covered.start_ns;
-        array_push(&gaps, (struct gap){first_ns - idle_before(&timeline, first_ns, study->steps.steps.items[0].start_ns), first_ns, .is_before_steps = true});
+        array_push(&gaps, (struct gap){first_ns - idle_before(&timeline, first_ns,
+                                                              study->steps.steps.items[0].start_ns),
+                                       first_ns, .is_before_steps = true});
     }
     device->covered = measure(&timeline, timeline.covered, has_cause ? &gaps : NULL);
     device->whole = device->left_out ? measure(&timeline, timeline.whole, NULL) : device->covered;
@@ -165,7 +174,7 @@ static void measure_device(struct study *study, const struct device_track *track
 
     array_free(&gaps);
     array_free(&timeline.restarts);
-    for (enum work_class class = 0; class < CLASS_COUNT; class++)
+    for (enum work_class class = 0; class < CLASS_COUNT; class ++)
         intervals_free(&timeline.classes[class]);
 }
 
@@ -173,29 +182,38 @@ static void add_part(struct study *study, const char *name, enum kind kind, uint
 {
     if (ns > 0)
         array_push(&study->recording->part_samples,
-                   (struct op_sample){ledger_add(&study->summary->ledger, BOOK_PART, name, kind_name(kind), (struct sums){0}), step, ns});
+                   (struct op_sample){ledger_add(&study->summary->ledger, BOOK_PART, name, kind_name(kind),
+                                                 (struct sums){0}),
+                                      step, ns});
 }
 
-/* Kernels that ran together share the time, and devices are averaged, so a step's parts add up to its length. */
+/* Kernels that ran together share the time, and devices are averaged, so a step's parts add up to its length.
+ */
 static void divide_steps(struct study *study, const struct device_times *times)
 {
     size_t step_count = study->steps.steps.count;
-    int64_t *kernels_ns = memory_new(step_count, sizeof *kernels_ns), devices = (int64_t)study->recording->devices.count;
+    int64_t *kernels_ns = memory_new(step_count, sizeof *kernels_ns),
+            devices = (int64_t)study->recording->devices.count;
     array_for_each (sample, &study->compute_samples)
         kernels_ns[sample->step] += sample->self_ns;
     array_for_each (sample, &study->compute_samples) {
         if (sample->self_ns)
-            array_push(&study->recording->part_samples,
-                       (struct op_sample){sample->op, sample->step,
-                                          (int64_t)((__int128)sample->self_ns * times[sample->step].compute_ns / kernels_ns[sample->step] / devices), sample->count});
+            array_push(
+                &study->recording->part_samples,
+                (struct op_sample){sample->op, sample->step,
+                                   (int64_t)((__int128)sample->self_ns * times[sample->step].compute_ns /
+                                             kernels_ns[sample->step] / devices),
+                                   sample->count});
     }
     for (uint32_t i = 0; i < step_count; i++) {
         if (!study->steps.steps.items[i].is_sampled)
             continue;
-        add_part(study, PART_IDLE, KIND_WAIT, i, times[i].idle_ns / devices + study->steps.steps.items[i].lead_ns);
+        add_part(study, PART_IDLE, KIND_WAIT, i,
+                 times[i].idle_ns / devices + study->steps.steps.items[i].lead_ns);
         add_part(study, PART_COMMUNICATION, KIND_COMMUNICATION, i, times[i].exposed_comm_ns / devices);
         add_part(study, PART_COPIES, KIND_COPY, i, times[i].exposed_copy_ns / devices);
-        add_part(study, "(work of other steps)", KIND_OTHER, i, kernels_ns[i] ? 0 : times[i].compute_ns / devices);
+        add_part(study, "(work of other steps)", KIND_OTHER, i,
+                 kernels_ns[i] ? 0 : times[i].compute_ns / devices);
     }
     free(kernels_ns);
 }

@@ -32,18 +32,24 @@ static const char *without_address(struct arena *arena, const char *name)
     if (!address)
         return name;
     const char *rest = address + strlen(" at 0x");
-    return arena_printf(arena, "%.*s%s", (int)(address - name), name, rest + strspn(rest, "0123456789abcdefABCDEF"));
+    return arena_printf(arena, "%.*s%s", (int)(address - name), name,
+                        rest + strspn(rest, "0123456789abcdefABCDEF"));
 }
 
-static struct mapping map_side(const struct summary *summary, enum trace_basis basis, unsigned side, struct subjects *subjects)
+static struct mapping map_side(const struct summary *summary, enum trace_basis basis, unsigned side,
+                               struct subjects *subjects)
 {
-    struct mapping mapping = {arena_new(&subjects->arena, uint32_t, summary->ops.count), arena_new(&subjects->arena, uint32_t, summary->ledger.entries.count)};
+    struct mapping mapping = {arena_new(&subjects->arena, uint32_t, summary->ops.count),
+                              arena_new(&subjects->arena, uint32_t, summary->ledger.entries.count)};
     array_for_each (op, &summary->ops) {
-        bool is_wait = op->layer == LAYER_HOST && (kind_is_waiting(op->kind) || strcasestr(op->name, "wait") || strcasestr(op->name, "synchronize"));
+        bool is_wait =
+            op->layer == LAYER_HOST && (kind_is_waiting(op->kind) || strcasestr(op->name, "wait") ||
+                                        strcasestr(op->name, "synchronize"));
         bool counts = op->layer == LAYER_HOST || (op->layer == LAYER_DEVICE && basis != BASIS_DEVICE_STEPS);
         mapping.of_ops[op - summary->ops.items] =
             counts && op->kind != KIND_PROFILER
-                ? add_subject(subjects, (struct trace_subject){without_address(&subjects->arena, op->name), kind_name(op->kind), op->layer, is_wait,
+                ? add_subject(subjects, (struct trace_subject){without_address(&subjects->arena, op->name),
+                                                               kind_name(op->kind), op->layer, is_wait,
                                                                op->kind == KIND_COMMUNICATION, 1U << side})
                 : NO_SUBJECT;
     }
@@ -51,19 +57,23 @@ static struct mapping map_side(const struct summary *summary, enum trace_basis b
         bool is_gap = text_is(entry->name, PART_IDLE) || text_is(entry->name, PART_COMMUNICATION);
         mapping.of_entries[entry - summary->ledger.entries.items] =
             entry->book == BOOK_PART && basis == BASIS_DEVICE_STEPS
-                ? add_subject(subjects, (struct trace_subject){entry->name, entry->part, LAYER_DEVICE, false, is_gap, is_gap ? 3 : 1U << side})
+                ? add_subject(subjects, (struct trace_subject){entry->name, entry->part, LAYER_DEVICE, false,
+                                                               is_gap, is_gap ? 3 : 1U << side})
                 : NO_SUBJECT;
     }
     return mapping;
 }
 
-/* XLA numbers its operations afresh with each compilation. On a device, an upgrade renames and fuses kernels within a kind. */
+/* XLA numbers its operations afresh with each compilation. On a device, an upgrade renames and fuses kernels
+ * within a kind. */
 static const char *family_of(struct arena *arena, const struct trace_subject *subject)
 {
     const char *dot = strrchr(subject->name, '.');
     if (dot && dot > subject->name && dot[1] && dot[1 + strspn(dot + 1, "0123456789")] == '\0')
         return arena_printf(arena, "%.*s.*", (int)(dot - subject->name), subject->name);
-    return subject->layer == LAYER_DEVICE && subject->sides != 3 && *subject->name != '(' ? arena_printf(arena, "(replaced %s kernels)", subject->kind) : NULL;
+    return subject->layer == LAYER_DEVICE && subject->sides != 3 && *subject->name != '('
+               ? arena_printf(arena, "(replaced %s kernels)", subject->kind)
+               : NULL;
 }
 
 /* By subject, what it is merged into: its family, if that has lost a member and gained one. */
@@ -97,7 +107,8 @@ static struct spending *spending_of(struct trace_run *run, uint32_t subject)
 }
 
 /* `weight` makes the run the mean of its recordings. */
-static void add_samples(struct trace_run *run, const struct recording *recording, const sample_list *samples, const uint32_t *subject_of, double weight)
+static void add_samples(struct trace_run *run, const struct recording *recording, const sample_list *samples,
+                        const uint32_t *subject_of, double weight)
 {
     uint32_t *places = memory_new(recording->steps.count, sizeof *places), sampled = 0;
     for (size_t i = 0; i < recording->steps.count; i++)
@@ -107,7 +118,8 @@ static void add_samples(struct trace_run *run, const struct recording *recording
         if (subject_of[sample->op] == NO_SUBJECT || (!is_whole && places[sample->step] >= run->sampled_count))
             continue;
         struct spending *spending = spending_of(run, subject_of[sample->op]);
-        double steps = (double)(is_whole ? MAX(sampled, 1) : run->sampled_count), ns = weight * (double)sample->self_ns;
+        double steps = (double)(is_whole ? MAX(sampled, 1) : run->sampled_count),
+               ns = weight * (double)sample->self_ns;
         spending->ns += ns / steps;
         spending->calls += weight * (double)sample->count / steps;
         array_extend(&spending->samples, run->sampled_count);
@@ -119,7 +131,8 @@ static void add_samples(struct trace_run *run, const struct recording *recording
     free(places);
 }
 
-static void add_run(trace_runs *runs, const struct recording *const *members, size_t count, const struct mapping *mapping, enum trace_basis basis)
+static void add_run(trace_runs *runs, const struct recording *const *members, size_t count,
+                    const struct mapping *mapping, enum trace_basis basis)
 {
     struct trace_run run = {.sampled_count = SIZE_MAX};
     size_t step_count = SIZE_MAX;
@@ -134,7 +147,9 @@ static void add_run(trace_runs *runs, const struct recording *const *members, si
     for (size_t i = 0; i < count; i++) {
         const struct recording *recording = members[i];
         for (size_t step = 0; step < run.steps_ns.count; step++)
-            run.steps_ns.items[step] += (double)MAX(step_length_ns(&recording->steps.items[step], basis == BASIS_DEVICE_STEPS), 1) / (double)count;
+            run.steps_ns.items[step] +=
+                (double)MAX(step_length_ns(&recording->steps.items[step], basis == BASIS_DEVICE_STEPS), 1) /
+                (double)count;
         if (basis != BASIS_CALLS) {
             add_samples(&run, recording, &recording->samples, mapping->of_ops, 1 / (double)count);
             add_samples(&run, recording, &recording->part_samples, mapping->of_entries, 1 / (double)count);
@@ -152,20 +167,26 @@ static void add_run(trace_runs *runs, const struct recording *const *members, si
 
 static int by_order(const void *left, const void *right)
 {
-    const struct recording *a = *(const struct recording *const *)left, *b = *(const struct recording *const *)right;
+    const struct recording *a = *(const struct recording *const *)left,
+                           *b = *(const struct recording *const *)right;
     return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a, b);
 }
 
-/* What tells the members of one job apart: the rank, or the host within a capture of XLA. NULL for a trace that stands alone. */
+/* What tells the members of one job apart: the rank, or the host within a capture of XLA. NULL for a trace
+ * that stands alone. */
 static const char *seat_of(struct arena *arena, const struct recording *recording)
 {
     if (recording->rank != NO_VALUE)
         return arena_printf(arena, "rank %lld", (long long)recording->rank);
-    return recording->producer == PRODUCER_XLA && *recording->facts[FACT_HOST] && strstr(recording->file, "plugins/profile/") ? recording->facts[FACT_HOST] : NULL;
+    return recording->producer == PRODUCER_XLA && *recording->facts[FACT_HOST] &&
+                   strstr(recording->file, "plugins/profile/")
+               ? recording->facts[FACT_HOST]
+               : NULL;
 }
 
 /* A seat that comes again starts the next run. */
-static void add_runs(const struct summary *summary, const struct mapping *mapping, enum trace_basis basis, struct arena *arena, trace_runs *runs)
+static void add_runs(const struct summary *summary, const struct mapping *mapping, enum trace_basis basis,
+                     struct arena *arena, trace_runs *runs)
 {
     size_t count = summary->recordings.count;
     const struct recording **sorted = arena_new(arena, const struct recording *, count);
@@ -174,7 +195,8 @@ static void add_runs(const struct summary *summary, const struct mapping *mappin
     sort_items((void *)sorted, count, sizeof *sorted, by_order);
 
     struct pool seats = {0};
-    size_t *takings = arena_new(arena, size_t, count), *job_runs = arena_new(arena, size_t, count), job_count = 0;
+    size_t *takings = arena_new(arena, size_t, count), *job_runs = arena_new(arena, size_t, count),
+           job_count = 0;
     ARRAY(ARRAY(const struct recording *)) groups = {0};
     for (size_t i = 0; i < count; i++) {
         const char *seat = seat_of(arena, sorted[i]);
@@ -193,15 +215,19 @@ static void add_runs(const struct summary *summary, const struct mapping *mappin
     pool_free(&seats);
 }
 
-void trace_runs_make(const struct summary *const summaries[2], enum trace_basis basis, struct subjects *subjects, trace_runs runs[2])
+void trace_runs_make(const struct summary *const summaries[2], enum trace_basis basis,
+                     struct subjects *subjects, trace_runs runs[2])
 {
-    struct mapping mappings[] = {map_side(summaries[0], basis, 0, subjects), map_side(summaries[1], basis, 1, subjects)};
+    struct mapping mappings[] = {map_side(summaries[0], basis, 0, subjects),
+                                 map_side(summaries[1], basis, 1, subjects)};
     const uint32_t *targets = find_renamings(subjects);
     for (size_t side = 0; side < 2; side++) {
         const struct mapping *mapping = &mappings[side];
-        for (uint32_t *subject = mapping->of_ops; subject < mapping->of_ops + summaries[side]->ops.count; subject++)
+        for (uint32_t *subject = mapping->of_ops; subject < mapping->of_ops + summaries[side]->ops.count;
+             subject++)
             *subject = *subject == NO_SUBJECT ? NO_SUBJECT : targets[*subject];
-        for (uint32_t *subject = mapping->of_entries; subject < mapping->of_entries + summaries[side]->ledger.entries.count; subject++)
+        for (uint32_t *subject = mapping->of_entries;
+             subject < mapping->of_entries + summaries[side]->ledger.entries.count; subject++)
             *subject = *subject == NO_SUBJECT ? NO_SUBJECT : targets[*subject];
         add_runs(summaries[side], mapping, basis, &subjects->arena, &runs[side]);
     }

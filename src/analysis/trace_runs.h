@@ -24,8 +24,8 @@ struct subjects {
         const char *name;
         const char *kind;
         enum layer layer;
-        bool is_wait;  /* it only echoes work that is done elsewhere */
-        bool is_gap;   /* idle time or exposed communication, which says nothing of the machine's speed */
+        bool is_wait;   /* it only echoes work that is done elsewhere */
+        bool is_gap;    /* idle time or exposed communication, which says nothing of the machine's speed */
         unsigned sides; /* a bit for each side that has it */
     }) list;
     struct pool keys;
@@ -34,12 +34,16 @@ struct subjects {
 
 enum trace_basis { BASIS_HOST_STEPS, BASIS_DEVICE_STEPS, BASIS_CALLS };
 
-/* Fills the runs of both sides, in the order in which they were given. Things that were renamed become one subject. */
-void trace_runs_make(const struct summary *const summaries[2], enum trace_basis basis, struct subjects *subjects, trace_runs runs[2]);
+/* Fills the runs of both sides, in the order in which they were given. Things that were renamed become one
+ * subject. */
+void trace_runs_make(const struct summary *const summaries[2], enum trace_basis basis,
+                     struct subjects *subjects, trace_runs runs[2]);
 
 static inline const struct spending *trace_run_spending(const struct trace_run *run, size_t subject)
 {
-    return subject < run->spendings.count && run->spendings.items[subject].ns > 0 ? &run->spendings.items[subject] : NULL;
+    return subject < run->spendings.count && run->spendings.items[subject].ns > 0
+               ? &run->spendings.items[subject]
+               : NULL;
 }
 
 void trace_runs_free(trace_runs *runs);

@@ -1,5 +1,5 @@
-/* Time by path from the top: annotations, modules and operators, and below those the device work that they launched.
- * Python's frames make a tree of their own. */
+/* Time by path from the top: annotations, modules and operators, and below those the device work that they
+ * launched. Python's frames make a tree of their own. */
 #include "analysis/frames.h"
 #include "analysis/labels.h"
 #include "analysis/study.h"
@@ -54,12 +54,14 @@ static uint32_t enter(struct tree *tree, const struct span *span, uint32_t name)
 }
 
 /* Modules are Python's frames, so they join the host's spans in order of time. */
-static void enter_modules(struct tree *tree, const struct track *python, size_t *next, const struct span *until)
+static void enter_modules(struct tree *tree, const struct track *python, size_t *next,
+                          const struct span *until)
 {
     struct trace *trace = tree->study->trace;
     for (; python && *next < python->spans.count; ++*next) {
         const struct span *frame = &python->spans.items[*next];
-        if (frame->start_ns > until->start_ns || (frame->start_ns == until->start_ns && frame->dur_ns < until->dur_ns))
+        if (frame->start_ns > until->start_ns ||
+            (frame->start_ns == until->start_ns && frame->dur_ns < until->dur_ns))
             return;
         struct slice module = frames_module(study_op_name(tree->study, frame->op));
         if (module.size)
@@ -71,7 +73,8 @@ static void add_track(struct tree *tree, const struct track *track)
 {
     const struct study *study = tree->study;
     const struct trace *trace = study->trace;
-    uint32_t python = track->layer == LAYER_HOST ? trace->threads.items[track->thread].tracks[LAYER_PYTHON] : NO_TRACK;
+    uint32_t python =
+        track->layer == LAYER_HOST ? trace->threads.items[track->thread].tracks[LAYER_PYTHON] : NO_TRACK;
     size_t next_frame = 0;
     tree->open.count = 0;
     array_for_each (span, &track->spans) {
@@ -92,7 +95,9 @@ static void add_device_work(struct tree *tree, const struct track *track)
     tree->open.count = 0;
     array_for_each (span, &track->spans) {
         const struct op *op = span_op(trace, span);
-        uint32_t parent = span->link != NO_LINK ? tree->link_nodes[span->link] : track->nests ? node_at(tree, span->start_ns) : ROOT;
+        uint32_t parent = span->link != NO_LINK ? tree->link_nodes[span->link]
+                          : track->nests        ? node_at(tree, span->start_ns)
+                                                : ROOT;
         if (parent == ROOT && track->nests && op->category)
             parent = child_of(tree, ROOT, op->category);
         if (op_detail(trace, op)->owner)
@@ -109,7 +114,8 @@ static void append_path(const struct tree *tree, uint32_t node, struct arena *ar
     if (node == ROOT)
         return;
     append_path(tree, tree->nodes.items[node].parent, arena, path);
-    buffer_printf(path, "%c%s", TREE_SEPARATOR, labels_fold_built_in(arena, trace_text(tree->study->trace, tree->nodes.items[node].name)));
+    buffer_printf(path, "%c%s", TREE_SEPARATOR,
+                  labels_fold_built_in(arena, trace_text(tree->study->trace, tree->nodes.items[node].name)));
 }
 
 /* Children come after their parents, so totals can be summed from the end. */
@@ -125,9 +131,11 @@ static void book(struct tree *tree, enum layer layer)
         path.count = 0;
         append_path(tree, (uint32_t)i, &arena, &path);
         if (node->own.total_ns)
-            ledger_add(&tree->study->summary->ledger, BOOK_TREE, buffer_text(&path), layer_name(layer), node->own);
+            ledger_add(&tree->study->summary->ledger, BOOK_TREE, buffer_text(&path), layer_name(layer),
+                       node->own);
         if (node->device.total_ns)
-            ledger_add(&tree->study->summary->ledger, BOOK_TREE, buffer_text(&path), layer_name(LAYER_DEVICE), node->device);
+            ledger_add(&tree->study->summary->ledger, BOOK_TREE, buffer_text(&path), layer_name(LAYER_DEVICE),
+                       node->device);
     }
     array_free(&path);
     arena_free(&arena);
@@ -136,7 +144,8 @@ static void book(struct tree *tree, enum layer layer)
 static void grow_tree(struct study *study, enum layer layer)
 {
     const struct trace *trace = study->trace;
-    struct tree tree = {study, .link_nodes = memory_new(id_map_count(&trace->links), sizeof *tree.link_nodes)};
+    struct tree tree = {study,
+                        .link_nodes = memory_new(id_map_count(&trace->links), sizeof *tree.link_nodes)};
     child_of(&tree, ROOT, 0);
     array_for_each (track, &trace->tracks) {
         if (track->layer == layer)
@@ -151,7 +160,8 @@ static void grow_tree(struct study *study, enum layer layer)
             continue;
         uint32_t index = child_of(&tree, ROOT, trace->ops.items[lump->op].name);
         struct node *node = &tree.nodes.items[index];
-        sums_add(lump->layer == LAYER_HOST ? &node->own : &node->device, &(struct sums){.calls = lump->count, .self_ns = lump->total_ns});
+        sums_add(lump->layer == LAYER_HOST ? &node->own : &node->device,
+                 &(struct sums){.calls = lump->count, .self_ns = lump->total_ns});
     }
     book(&tree, layer);
     free(tree.link_nodes);

@@ -36,12 +36,15 @@ struct walk {
     size_t count;
 };
 
-static struct book_rows choose_layer(struct arena *arena, const struct summary *summary, const struct view_options *options)
+static struct book_rows choose_layer(struct arena *arena, const struct summary *summary,
+                                     const struct view_options *options)
 {
     struct book_rows entries = {0};
     for (enum layer layer = 0; layer <= LAST_WORK_LAYER && entries.count == 0; layer++) {
         if (options->layers & 1U << layer)
-            entries = books_rank(arena, &summary->ledger, (struct book_query){BOOK_TREE, .part = layer_name(layer), .order = BY_TOTAL});
+            entries =
+                books_rank(arena, &summary->ledger,
+                           (struct book_query){BOOK_TREE, .part = layer_name(layer), .order = BY_TOTAL});
     }
     return entries;
 }
@@ -79,7 +82,8 @@ static void link_children(struct walk *walk)
 static const char *label_of(const struct walk *walk, size_t index, const char *name, int depth)
 {
     struct slice label = slice_of(name);
-    if (!walk->first_child[index] && !walk->options->keeps_full_names && text_is(walk->entries.items[index].part, layer_name(LAYER_DEVICE)) &&
+    if (!walk->first_child[index] && !walk->options->keeps_full_names &&
+        text_is(walk->entries.items[index].part, layer_name(LAYER_DEVICE)) &&
         symbol_parse(name).function.size)
         label = symbol_parse(name).function;
     return arena_printf(walk->arena, "%*s%.*s", depth, "", (int)label.size, label.bytes);
@@ -87,19 +91,27 @@ static const char *label_of(const struct walk *walk, size_t index, const char *n
 
 static void add_children(struct walk *walk, size_t parent, int depth)
 {
-    for (size_t child = walk->first_child[parent]; child && depth <= TREE_MOST_DEPTH; child = walk->next_sibling[child - 1]) {
+    for (size_t child = walk->first_child[parent]; child && depth <= TREE_MOST_DEPTH;
+         child = walk->next_sibling[child - 1]) {
         const struct ledger_entry *entry = &walk->entries.items[child - 1];
         double share = fraction_of(entry->sums.total_ns, walk->entries.sums.self_ns);
         if (walk->options->is_for_people && !walk->options->shows_all && share < LEAST_SHARE)
             continue;
         const char *name = last_name(entry->name);
-        walk->rows[walk->count++] = (struct row){{name, label_of(walk, child - 1, name, depth)}, entry->part, path_text(walk->arena, entry->name), depth,
-                                                 entry->sums.calls, entry->sums.total_ns, entry->sums.self_ns, share};
+        walk->rows[walk->count++] = (struct row){{name, label_of(walk, child - 1, name, depth)},
+                                                 entry->part,
+                                                 path_text(walk->arena, entry->name),
+                                                 depth,
+                                                 entry->sums.calls,
+                                                 entry->sums.total_ns,
+                                                 entry->sums.self_ns,
+                                                 share};
         add_children(walk, child - 1, depth + 1);
     }
 }
 
-struct table *view_tree(struct arena *arena, const struct summary *summary, const struct view_options *options)
+struct table *view_tree(struct arena *arena, const struct summary *summary,
+                        const struct view_options *options)
 {
     struct walk walk = {arena, options, choose_layer(arena, summary, options)};
     walk.first_child = arena_new(arena, size_t, walk.entries.count + 1);
@@ -109,8 +121,10 @@ struct table *view_tree(struct arena *arena, const struct summary *summary, cons
     add_children(&walk, walk.entries.count, 0);
     struct table *table = table_of(arena, "tree", columns, walk.rows, walk.count);
     if (walk.entries.count)
-        table->title = arena_printf(arena, "Layer %s from the top: %s%s", walk.entries.items[0].part, format_duration(walk.entries.sums.self_ns).text,
-                                    walk.count < walk.entries.count ? ". --all adds the branches under 1%" : "");
+        table->title =
+            arena_printf(arena, "Layer %s from the top: %s%s", walk.entries.items[0].part,
+                         format_duration(walk.entries.sums.self_ns).text,
+                         walk.count < walk.entries.count ? ". --all adds the branches under 1%" : "");
     table->is_never_cut = true;
     return table;
 }

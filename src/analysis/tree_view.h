@@ -5,4 +5,3 @@
 
 /* Rows in the order of a walk, larger children first. */
 view_maker view_tree;
-

@@ -42,7 +42,8 @@ static void add_table(struct document *document, struct table *table, const char
                       const struct view_options *options)
 {
     table->title = table->title ? table->title : title;
-    if (options->is_for_people && !table->is_never_cut && !options->shows_all && table->row_count > ROWS_FOR_PEOPLE + 1)
+    if (options->is_for_people && !table->is_never_cut && !options->shows_all &&
+        table->row_count > ROWS_FOR_PEOPLE + 1)
         table->shown_count = ROWS_FOR_PEOPLE;
     document_add_table(document, table);
 }
@@ -126,7 +127,7 @@ static void add_categories(struct document *document, const struct summary *summ
 }
 
 static struct table *view_inputs(struct arena *arena, const struct summary *summary,
-                       const struct view_options *options)
+                                 const struct view_options *options)
 {
     (void)options;
     struct row {
@@ -152,7 +153,7 @@ static struct table *view_inputs(struct arena *arena, const struct summary *summ
 }
 
 static struct table *view_steps(struct arena *arena, const struct summary *summary,
-                      const struct view_options *options)
+                                const struct view_options *options)
 {
     (void)options;
     struct row {
@@ -167,7 +168,7 @@ static struct table *view_steps(struct arena *arena, const struct summary *summa
         COLUMN(struct row, step, "step", UNIT_ID),
         COLUMN(struct row, duration_ns, "duration", UNIT_NS),
         COLUMN(struct row, device_ns, "device", UNIT_NS),
- COLUMN(struct row, idle_before_ns, "idle before", UNIT_NS),
+        COLUMN(struct row, idle_before_ns, "idle before", UNIT_NS),
     };
     size_t count = 0;
     array_for_each (recording, &summary->recordings)
@@ -175,7 +176,8 @@ static struct table *view_steps(struct arena *arena, const struct summary *summa
     struct row *rows = arena_new(arena, struct row, count), *row = rows;
     array_for_each (recording, &summary->recordings) {
         array_for_each (step, &recording->steps)
-            *row++ = (struct row){recording->file, step->number, step->duration_ns, step->device_ns, step->device_ns == NO_VALUE ? NO_VALUE : step->lead_ns};
+            *row++ = (struct row){recording->file, step->number, step->duration_ns, step->device_ns,
+                                  step->device_ns == NO_VALUE ? NO_VALUE : step->lead_ns};
     }
     return table_of(arena, "steps", columns, rows, count);
 }
@@ -187,7 +189,7 @@ static int by_total(const void *left, const void *right)
 }
 
 static struct table *view_op_types(struct arena *arena, const struct summary *summary,
-                         const struct view_options *options)
+                                   const struct view_options *options)
 {
     (void)options;
     static const struct column columns[] = {
@@ -195,8 +197,7 @@ static struct table *view_op_types(struct arena *arena, const struct summary *su
         COLUMN(struct summary_op_type, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS),
         COLUMN(struct summary_op_type, total_ns, "total", UNIT_NS, .flags = COLUMN_ADDS),
     };
-    struct summary_op_type *rows =
-        arena_new(arena, struct summary_op_type, summary->op_types.count);
+    struct summary_op_type *rows = arena_new(arena, struct summary_op_type, summary->op_types.count);
     size_t count = 0;
     array_for_each (type, &summary->op_types)
         rows[count++] = *type;
@@ -205,25 +206,26 @@ static struct table *view_op_types(struct arena *arena, const struct summary *su
 }
 
 static struct table *view_calculators(struct arena *arena, const struct summary *summary,
-                            const struct view_options *options)
+                                      const struct view_options *options)
 {
     (void)options;
     return calculators_table(arena, &summary->graph);
 }
 
 static struct table *view_nodes(struct arena *arena, const struct summary *summary,
-                      const struct view_options *options)
+                                const struct view_options *options)
 {
     return calculators_nodes_table(arena, &summary->graph, !options->keeps_full_names);
 }
 
 static struct table *view_chain(struct arena *arena, const struct summary *summary,
-                      const struct view_options *options)
+                                const struct view_options *options)
 {
     return calculators_chain_table(arena, &summary->graph, !options->keeps_full_names, false);
 }
 
-static void add_findings(struct document *document, const struct summary *summary, const struct view_options *options)
+static void add_findings(struct document *document, const struct summary *summary,
+                         const struct view_options *options)
 {
     struct findings findings = {summary, &document->arena};
     findings_find(&findings);
@@ -232,10 +234,12 @@ static void add_findings(struct document *document, const struct summary *summar
     else if (findings.count)
         findings_say(&findings, document, findings.count);
     else
-        document_say(document, TONE_PLAIN, "No finding: nothing that laptime looks for takes a notable share of the time.");
+        document_say(document, TONE_PLAIN,
+                     "No finding: nothing that laptime looks for takes a notable share of the time.");
 }
 
-void view_add(struct document *document, const struct view *view, const struct summary *summary, const struct view_options *options)
+void view_add(struct document *document, const struct view *view, const struct summary *summary,
+              const struct view_options *options)
 {
     if (view->add) {
         view->add(document, summary, options);
@@ -248,30 +252,42 @@ void view_add(struct document *document, const struct view *view, const struct s
 }
 
 #define NEEDS_DEVICE "This needs a trace with device work."
-#define NEEDS_SHAPES "Record with record_shapes=True. A saved summary has shapes only if it was saved with --view shapes."
+#define NEEDS_SHAPES \
+    "Record with record_shapes=True. A saved summary has shapes only if it was saved with --view shapes."
 
 const struct view views[] = {
     {"inputs", "each file: format, rank, spans and length", view_inputs, "Inputs"},
     {"findings", "diagnoses, by the time at stake", .add = add_findings},
     {"ops", "each operation: calls, total and self time, percentiles", .add = add_ops},
     {"categories", "self time by kind of work: matmul, copy, ...", .add = add_categories},
-    {"steps", "each step's time on the host and on the device", view_steps, "Steps", "Name the steps with --step-name."},
+    {"steps", "each step's time on the host and on the device", view_steps, "Steps",
+     "Name the steps with --step-name."},
     {"op_types", "ONNX or TensorFlow operator types, or HLO categories", view_op_types, "Operator types"},
     {"tree", "from the top: annotations, modules, operators, kernels", view_tree, "Tree",
      "A saved summary has a tree only if it was saved with --view tree.", .is_on_demand = true},
-    {"modules", "time by class of nn.Module, backward included", view_modules, "Modules, without those inside them", "Record with with_stack=True."},
+    {"modules", "time by class of nn.Module, backward included", view_modules,
+     "Modules, without those inside them", "Record with with_stack=True."},
     {"phases", "forward, backward, optimiser and data loading", view_phases, "Phases"},
     {"flops", "each operator's FLOPs and FLOP/s", view_flops, "FLOPs", "Record with record_shapes=True."},
-    {"shapes", "operators by the shapes of their inputs, with FLOP/s", view_shapes, "Operators by input, with their children", NEEDS_SHAPES, .is_on_demand = true},
-    {"gpu", "each device: compute, communication, copies and idle time", view_gpu, "Devices, over the whole file", NEEDS_DEVICE},
-    {"gpu_ops", "device time by the operator that launched it", view_gpu_ops, "Device time by operator", "This needs device work, and the host's operators."},
-    {"kernels", "each operator's kernels; --filter picks the operator", view_kernels, "Kernels by operator", NEEDS_DEVICE},
+    {"shapes", "operators by the shapes of their inputs, with FLOP/s", view_shapes,
+     "Operators by input, with their children", NEEDS_SHAPES, .is_on_demand = true},
+    {"gpu", "each device: compute, communication, copies and idle time", view_gpu,
+     "Devices, over the whole file", NEEDS_DEVICE},
+    {"gpu_ops", "device time by the operator that launched it", view_gpu_ops, "Device time by operator",
+     "This needs device work, and the host's operators."},
+    {"kernels", "each operator's kernels; --filter picks the operator", view_kernels, "Kernels by operator",
+     NEEDS_DEVICE},
     {"idle", "each stream's idle time, by cause", view_idle, "Idle time of streams", NEEDS_DEVICE},
-    {"launches", "the delay from each launch call to its work", view_launches, "From a launch's end to its work's start", NEEDS_DEVICE},
-    {"ranks", "each rank: its own time, its waits, and the waits that it caused", view_ranks, "Ranks", "This needs traces that give their rank."},
-    {"collectives", "by group, kind and size: transfer time and bus bandwidth", view_collectives, "Collectives"},
-    {"calculators", "MediaPipe: print_profile's 15 columns", view_calculators, "Calculators, as print_profile gives them, in microseconds"},
+    {"launches", "the delay from each launch call to its work", view_launches,
+     "From a launch's end to its work's start", NEEDS_DEVICE},
+    {"ranks", "each rank: its own time, its waits, and the waits that it caused", view_ranks, "Ranks",
+     "This needs traces that give their rank."},
+    {"collectives", "by group, kind and size: transfer time and bus bandwidth", view_collectives,
+     "Collectives"},
+    {"calculators", "MediaPipe: print_profile's 15 columns", view_calculators,
+     "Calculators, as print_profile gives them, in microseconds"},
     {"nodes", "MediaPipe: each calculator's time and percentiles", view_nodes, "Calculators by time"},
-    {"chain", "MediaPipe: the calculators that set end-to-end latency", view_chain, "What a frame waits for, on average, in order"},
+    {"chain", "MediaPipe: the calculators that set end-to-end latency", view_chain,
+     "What a frame waits for, on average, in order"},
     {0},
 };

@@ -13,7 +13,8 @@ struct view_options {
     bool has_choices; /* of rows or columns, so people want tables rather than prose */
 };
 
-typedef struct table *view_maker(struct arena *arena, const struct summary *summary, const struct view_options *options);
+typedef struct table *view_maker(struct arena *arena, const struct summary *summary,
+                                 const struct view_options *options);
 
 /* It has either `make` and a title, or `add`. */
 struct view {
@@ -26,7 +27,8 @@ struct view {
     bool is_on_demand; /* its data is gathered only if it is asked for */
 };
 
-void view_add(struct document *document, const struct view *view, const struct summary *summary, const struct view_options *options);
+void view_add(struct document *document, const struct view *view, const struct summary *summary,
+              const struct view_options *options);
 
 /* For the overview: a table that gives up rows to fit the screen, with `heading` over the names. */
 void view_add_fitted(struct document *document, struct table *table, const char *heading, int weight,

@@ -39,7 +39,9 @@ static bool read_side(struct compare *compare, enum side side, struct error *err
     if (haul->results.file_count + haul->summary.recordings.count == 0)
         return error_set(err, "%s: no benchmark results or traces", paths->items[0]);
     if (haul->results.file_count && haul->read_count > haul->results.file_count)
-        document_warn(&compare->document, "%s also holds files that are not benchmark results; they are not compared", side_name(side));
+        document_warn(&compare->document,
+                      "%s also holds files that are not benchmark results; they are not compared",
+                      side_name(side));
     return haul_protect(haul, compare->output.path, err);
 }
 
@@ -48,7 +50,8 @@ static bool compare_summaries(struct compare *compare, struct error *err)
     const struct summary *sides[] = {&compare->hauls[SIDE_REF].summary, &compare->hauls[SIDE_CMP].summary};
     if (compare->hauls[SIDE_REF].results.file_count || compare->hauls[SIDE_CMP].results.file_count)
         return error_set(err, "%s holds benchmark results and %s traces, which cannot be compared",
-                         side_name(compare->hauls[SIDE_REF].results.file_count == 0), side_name(compare->hauls[SIDE_REF].results.file_count > 0));
+                         side_name(compare->hauls[SIDE_REF].results.file_count == 0),
+                         side_name(compare->hauls[SIDE_REF].results.file_count > 0));
     warnings_add_damage(&compare->document, sides[SIDE_REF]);
     warnings_add_damage(&compare->document, sides[SIDE_CMP]);
     return compare_traces(&compare->comparison, sides, &compare->options.settings, err);
@@ -60,8 +63,10 @@ static bool condense(void *context, const char *traces, const char *path, struct
     struct compare *compare = context;
     struct haul haul = {0};
     struct document notes = {0};
-    bool ok = haul_find(&haul, &(text_list){&traces, 1}, &notes, err) && haul_read(&haul, &compare->gathering, &notes, err) &&
-              ((haul.failure_count == 0 && haul.summary.recordings.count > 0) || error_set(err, "%s: not a readable trace", traces)) &&
+    bool ok = haul_find(&haul, &(text_list){&traces, 1}, &notes, err) &&
+              haul_read(&haul, &compare->gathering, &notes, err) &&
+              ((haul.failure_count == 0 && haul.summary.recordings.count > 0) ||
+               error_set(err, "%s: not a readable trace", traces)) &&
               summary_save(&haul.summary, path, err);
     haul_free(&haul);
     document_free(&notes);
@@ -141,7 +146,9 @@ static bool write_tables(struct compare *compare, struct error *err)
                                           compare->options.least_change};
     bool is_of_traces = compare->comparison.trace_basis != NULL, is_for_people = table.is_for_people;
     (is_of_traces ? causes_add_headline : compare_words_headline)(document, &compare->comparison);
-    size_t hidden = output.views.count == 0 || text_list_has(&output.views, "comparisons") ? compare_table_add(document, &compare->comparison, &table) : 0;
+    size_t hidden = output.views.count == 0 || text_list_has(&output.views, "comparisons")
+                        ? compare_table_add(document, &compare->comparison, &table)
+                        : 0;
     bool shows_usual = output.views.count == 0 && is_of_traces && !compare->output.format.takes_one_table;
     if (!is_of_traces && output.views.count > text_list_has(&output.views, "comparisons"))
         return error_set(err, "--view causes and kinds need traces");
@@ -151,7 +158,8 @@ static bool write_tables(struct compare *compare, struct error *err)
             causes->shown_count = MOST_CAUSES;
         document_add_table(document, causes);
     }
-    if ((shows_usual && (!is_for_people || compare->comparison.timed_layer == LAYER_DEVICE)) || text_list_has(&output.views, "kinds"))
+    if ((shows_usual && (!is_for_people || compare->comparison.timed_layer == LAYER_DEVICE)) ||
+        text_list_has(&output.views, "kinds"))
         document_add_table(document, causes_kinds_table(&document->arena, &compare->comparison));
     compare_words_notes(document, &compare->comparison, &compare->options.settings);
     if (hidden)
@@ -187,7 +195,8 @@ static bool run(struct compare *compare, struct command_line *line, struct error
     static const char *const views[] = {"comparisons", "causes", "kinds", NULL};
     struct compare_options *options = &compare->options;
     compare->gathering.format_name = options->input_format;
-    if (!compare_options_finish(options, line, err) || !scope_parse(&compare->gathering.scope, &options->scope, err) ||
+    if (!compare_options_finish(options, line, err) ||
+        !scope_parse(&compare->gathering.scope, &options->scope, err) ||
         !output_open(&compare->output, &options->output, (const char *[]){"nvbench", NULL}, err) ||
         !output_check_views(&compare->output, &options->output, views, err))
         return false;

@@ -8,7 +8,8 @@
 
 const struct option_row scope_option_rows[] = {
     {"steps", 0, OPTION_LIST, FIELD(steps), "A-B,C", "only these steps, by number; 2- is all from step 2"},
-    {"step-name", 0, OPTION_TEXT, FIELD(step_name), "NAME", "take the spans of this name, with * and ?, for the steps"},
+    {"step-name", 0, OPTION_TEXT, FIELD(step_name), "NAME",
+     "take the spans of this name, with * and ?, for the steps"},
     {"time", 0, OPTION_TEXT, FIELD(time), "A-B", "only this time from the first span's start, as in 1.5s-2s"},
     {"thread", 0, OPTION_LIST, FIELD(threads), "A,B",
      "only these threads, by id or name, and what they launched"},
@@ -23,8 +24,8 @@ void reading_start_trace(const struct reading *reading, struct trace *trace)
     trace->keeps_all_shapes = reading->gathering->keeps_all_shapes;
 }
 
-bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file, const char *format, size_t order,
-                       struct summary *into, struct error *err)
+bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file,
+                       const char *format, size_t order, struct summary *into, struct error *err)
 {
     const struct gathering *gathering = reading->gathering;
     if (!scope_apply(&gathering->scope, trace, err))
@@ -43,15 +44,19 @@ bool reading_use_trace(const struct reading *reading, struct trace *trace, const
 }
 
 /* The spans are gone, so a summary takes no choice but the one that it was saved with. */
-static bool read_summary(const struct reading *reading, struct stream *stream, size_t order, struct summary *into, struct error *err)
+static bool read_summary(const struct reading *reading, struct stream *stream, size_t order,
+                         struct summary *into, struct error *err)
 {
     struct summary summary = {0};
     buffer scope = {0};
     scope_describe(&reading->gathering->scope, &scope);
-    bool ok = reading->gathering->visit ? error_foreign(err, "a summary has no spans") : format_read_summary(stream, (int64_t)order, &summary, err);
+    bool ok = reading->gathering->visit ? error_foreign(err, "a summary has no spans")
+                                        : format_read_summary(stream, (int64_t)order, &summary, err);
     array_for_each (recording, &summary.recordings) {
         if (ok && scope.count && !text_is(recording->scope, scope.items))
-            ok = error_set(err, "a summary has no spans, so %s cannot apply; give it when you save the summary", scope.items);
+            ok = error_set(err,
+                           "a summary has no spans, so %s cannot apply; give it when you save the summary",
+                           scope.items);
     }
     ok = ok && summary_merge(into, &summary, err);
     summary_free(&summary);
@@ -59,14 +64,15 @@ static bool read_summary(const struct reading *reading, struct stream *stream, s
     return ok;
 }
 
-bool reading_read_spans(const struct reading *reading, const struct format *format, struct stream *stream, size_t order,
-                        struct summary *into, struct error *err)
+bool reading_read_spans(const struct reading *reading, const struct format *format, struct stream *stream,
+                        size_t order, struct summary *into, struct error *err)
 {
     if (format->is_summary)
         return read_summary(reading, stream, order, into, err);
     struct trace trace;
     reading_start_trace(reading, &trace);
-    bool ok = format->read_trace(stream, &trace, err) && reading_use_trace(reading, &trace, stream->path, format->name, order, into, err);
+    bool ok = format->read_trace(stream, &trace, err) &&
+              reading_use_trace(reading, &trace, stream->path, format->name, order, into, err);
     trace_free(&trace);
     return ok;
 }
@@ -76,7 +82,9 @@ void reading_note(struct reading *reading, size_t index, bool ok, const struct e
     const struct input *input = &reading->haul->inputs.files.items[index];
     reading->outcomes[index] =
         ok ? (struct outcome){"", FATE_READ}
-           : (struct outcome){arena_printf(&reading->document->arena, "%s: %s", text_is(input->path, "-") ? "standard input" : input->path, err->message),
+           : (struct outcome){arena_printf(&reading->document->arena, "%s: %s",
+                                           text_is(input->path, "-") ? "standard input" : input->path,
+                                           err->message),
                               input->relative_path && err->is_foreign ? FATE_FOREIGN : FATE_FAILED};
 }
 
@@ -94,7 +102,8 @@ static bool read_stream(struct reading *reading, const struct format *format, st
 {
     struct haul *haul = reading->haul;
     if (format_has_spans(format))
-        return reading_read_spans(reading, format, stream, (size_t)(input - haul->inputs.files.items), &haul->summary, err);
+        return reading_read_spans(reading, format, stream, (size_t)(input - haul->inputs.files.items),
+                                  &haul->summary, err);
     if (format->is_mediapipe)
         return collect_log(reading, stream, err);
     if (reading->gathering->visit)
@@ -112,7 +121,8 @@ static void read_input(struct reading *reading, size_t index)
     const struct format *format = reading->format;
     struct stream stream;
     struct error err;
-    bool ok = format_open(&stream, input->path, &format, &reading->progress, &err) && read_stream(reading, format, &stream, input, &err);
+    bool ok = format_open(&stream, input->path, &format, &reading->progress, &err) &&
+              read_stream(reading, format, &stream, input, &err);
     stream_close(&stream);
     reading_note(reading, index, ok, &err);
 }
@@ -153,8 +163,8 @@ static void read_the_rest(struct reading *reading)
     array_for_each (outcome, &reading->elsewhere)
         take_in(reading, outcome, &skipped);
     if (skipped.count)
-        document_warn(reading->document, "skipped %s file%s: %s%s", format_count(skipped.count).text, plural(skipped.count),
-                      skipped.count > 1 ? "the first is " : "", skipped.first);
+        document_warn(reading->document, "skipped %s file%s: %s%s", format_count(skipped.count).text,
+                      plural(skipped.count), skipped.count > 1 ? "the first is " : "", skipped.first);
 }
 
 static void read_runs(struct reading *reading)
@@ -166,7 +176,8 @@ static void read_runs(struct reading *reading)
         buffer files = {0};
         reading_start_trace(reading, &trace);
         if (!mediapipe_read_run(&reading->logs, run, &trace, &files, &err) ||
-            !reading_use_trace(reading, &trace, files.items, "mediapipe", run, &reading->haul->summary, &err)) {
+            !reading_use_trace(reading, &trace, files.items, "mediapipe", run, &reading->haul->summary,
+                               &err)) {
             error_prefix(&err, "%s", files.items);
             report_failure(reading, err.message);
             failure_count++;
@@ -211,7 +222,9 @@ bool haul_read(struct haul *haul, const struct gathering *gathering, struct docu
         return ok;
     summary_sort_recordings(&haul->summary);
     if (haul->read_count + haul->failure_count == 0)
-        return error_set(err, "%s: nothing to read; %s", haul->first_path, document->warnings.count ? *array_last(&document->warnings) : "all its files are left out");
+        return error_set(err, "%s: nothing to read; %s", haul->first_path,
+                         document->warnings.count ? *array_last(&document->warnings)
+                                                  : "all its files are left out");
     return true;
 }
 

@@ -168,9 +168,10 @@ static int measure(struct load *load)
     print_new_warnings(load);
     if (load->prints_text)
         perf_analyzer_write_settings(stdout, report);
-    bool ok = report_if_failed(
-        session_run(&load->session, (struct observer){on_level_start, on_pass, on_level_end, load}, load->team.mpi, &err),
-        &err);
+    bool ok = report_if_failed(session_run(&load->session,
+                                           (struct observer){on_level_start, on_pass, on_level_end, load},
+                                           load->team.mpi, &err),
+                               &err);
     load->has_met_team = !interrupt_signal();
     if (load->prints_text) {
         perf_analyzer_write_summary(stdout, report);
@@ -212,7 +213,8 @@ static int run(struct load *load, int argc, char **argv, struct command_line *li
     signal(SIGPIPE, SIG_IGN);
     memory_to_remove = &load->session.shared_memory;
     memory_on_exhaustion(exit_without_memory);
-    bool ok = load_options_finish(&load->options, line, &err) && open_output(load, &err) && (!load->options.uses_mpi || team_join(&load->team, &err)) &&
+    bool ok = load_options_finish(&load->options, line, &err) && open_output(load, &err) &&
+              (!load->options.uses_mpi || team_join(&load->team, &err)) &&
               session_open(&load->session, &load->options.settings, &err);
     if (!ok)
         print_new_warnings(load);

@@ -37,7 +37,8 @@ static const struct option_row load_rows[] = {
      "accept a level whose throughput alone is stable"},
     {"sync", 0, OPTION_FLAG, SETTING(forces_sync), NULL,
      "require stable latency too, even of a sequence model"},
-    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL, "under mpiexec, start together and keep the load on until all are stable"},
+    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL,
+     "under mpiexec, start together and keep the load on until all are stable"},
     {"max-threads", 0, OPTION_COUNT, FIELD(unused_count), "N", "an upper bound on threads; laptime uses one"},
     {0},
 };

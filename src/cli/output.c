@@ -94,7 +94,7 @@ bool output_open(struct output *output, const struct output_options *options, co
 {
     *output = (struct output){.path = options->path && !text_is(options->path, "-") ? options->path : NULL};
     output->file = memory_check(open_memstream(&output->bytes, &output->size));
-    output->is_terminal = !output->path && isatty(STDOUT_FILENO);
+    output->is_terminal = !output->path && !options->is_relayed && isatty(STDOUT_FILENO);
     output->render = measure_screen(options, output->is_terminal);
     return options->format ? format_by_name(options->format, layouts, &output->format, err)
                            : format_by_extension(output->path, &output->format, err);

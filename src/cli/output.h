@@ -17,6 +17,7 @@ struct output_options {
     bool keeps_full_names;
     bool wants_color;
     bool refuses_color;
+    bool is_relayed; /* stdout may look like a terminal, but leads who knows where */
 };
 
 extern const struct option_row output_option_rows[];

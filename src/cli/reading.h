@@ -1,5 +1,6 @@
-/* The work behind haul_read. Traces and summaries are read first, by several threads and perhaps several processes. The rest
- * follow in order on one thread, as do all messages, so the output does not depend on who read what. */
+/* The work behind haul_read. Traces and summaries are read first, by several threads and perhaps several
+ * processes. The rest follow in order on one thread, as do all messages, so the output does not depend on who
+ * read what. */
 #pragma once
 
 #include "cli/gather.h"
@@ -19,7 +20,7 @@ struct reading {
     struct document *document;
     struct progress progress;
     struct mediapipe_logs logs;
-    struct outcome *outcomes; /* by input */
+    struct outcome *outcomes;        /* by input */
     ARRAY(struct outcome) elsewhere; /* of files that only other processes see */
 };
 
@@ -31,14 +32,15 @@ static inline bool format_has_spans(const struct format *format)
 void reading_start_trace(const struct reading *reading, struct trace *trace);
 
 /* These two may run on any thread, unless there is a visitor. `order` is the input's place. */
-bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file, const char *format, size_t order,
-                       struct summary *into, struct error *err);
-bool reading_read_spans(const struct reading *reading, const struct format *format, struct stream *stream, size_t order,
-                        struct summary *into, struct error *err);
+bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file,
+                       const char *format, size_t order, struct summary *into, struct error *err);
+bool reading_read_spans(const struct reading *reading, const struct format *format, struct stream *stream,
+                        size_t order, struct summary *into, struct error *err);
 
 void reading_note(struct reading *reading, size_t index, bool ok, const struct error *err);
 
-/* Reads the traces and summaries among every `stride`-th regular file from `first`, and sets their outcomes. */
+/* Reads the traces and summaries among every `stride`-th regular file from `first`, and sets their outcomes.
+ */
 void reading_in_parallel(struct reading *reading, size_t first, size_t stride);
 
 /* The same, shared with the team. Only its first process is left with anything. */

@@ -1,5 +1,6 @@
-/* Processes that see the same files share them out, and those that see others, on a node's own disk, read those. So the user
- * need not say which it is. Each sends the first its summary and what became of its files. */
+/* Processes that see the same files share them out, and those that see others, on a node's own disk, read
+ * those. So the user need not say which it is. Each sends the first its summary and what became of its files.
+ */
 #include "cli/reading.h"
 #include "store/summary_file.h"
 
@@ -24,7 +25,8 @@ static const struct codec_field outcome_fields[] = {
     CODEC_FIELD(struct told_outcome, outcome.message, TEXT),
 };
 static const struct codec_schema outcome_schema = CODEC_SCHEMA(struct told_outcome, outcome_fields);
-static const struct codec_field letter_fields[] = {CODEC_FIELD(struct letter, outcomes, LIST, .schema = &outcome_schema)};
+static const struct codec_field letter_fields[] = {
+    CODEC_FIELD(struct letter, outcomes, LIST, .schema = &outcome_schema)};
 static const struct codec_schema letter_schema = CODEC_SCHEMA(struct letter, letter_fields);
 
 static struct view_of_files view_of(const struct inputs *inputs)
@@ -32,26 +34,32 @@ static struct view_of_files view_of(const struct inputs *inputs)
     buffer list = {0};
     struct view_of_files view;
     array_for_each (input, &inputs->files)
-        buffer_printf(&list, "%s%c%lld %lld\n", input->path, '\0', (long long)input->size_bytes, (long long)input->modified_ns);
+        buffer_printf(&list, "%s%c%lld %lld\n", input->path, '\0', (long long)input->size_bytes,
+                      (long long)input->modified_ns);
     SHA256((const unsigned char *)buffer_text(&list), list.count, view.digest);
     array_free(&list);
     return view;
 }
 
-/* What is left unread is the first process's to read, if it sees the same files. Otherwise a process must say why. */
+/* What is left unread is the first process's to read, if it sees the same files. Otherwise a process must say
+ * why. */
 static void explain_unread(struct reading *reading, size_t place, size_t sharers)
 {
     size_t count = 0;
     array_for_each (input, &reading->haul->inputs.files) {
         size_t index = (size_t)(input - reading->haul->inputs.files.items);
         bool is_mine = input_can_be_shared(input) ? count++ % sharers == place : place == 0;
-        if (!is_mine || reading->outcomes[index].fate != FATE_UNREAD || input->is_repeat || input->is_left_out)
+        if (!is_mine || reading->outcomes[index].fate != FATE_UNREAD || input->is_repeat ||
+            input->is_left_out)
             continue;
         struct stream stream;
         struct error err;
         const struct format *format = reading->format;
         if (format_open(&stream, input->path, &format, NULL, &err))
-            error_format(&err, "only traces and summaries in files can be read on another node than the first (read as %s)", format->name);
+            error_format(
+                &err,
+                "only traces and summaries in files can be read on another node than the first (read as %s)",
+                format->name);
         stream_close(&stream);
         reading_note(reading, index, false, &err);
     }
@@ -100,7 +108,8 @@ static bool hear_from(struct reading *reading, int rank, bool sees_same_files, s
 bool reading_with_team(struct reading *reading, struct error *err)
 {
     const struct team *team = &reading->gathering->team;
-    struct view_of_files mine = view_of(&reading->haul->inputs), *all = memory_new((size_t)team->size, sizeof *all);
+    struct view_of_files mine = view_of(&reading->haul->inputs),
+                         *all = memory_new((size_t)team->size, sizeof *all);
     team->mpi->exchange(&mine, all, sizeof mine);
     size_t place = 0, sharers = 0;
     for (int rank = 0; rank < team->size; rank++) {

@@ -1,5 +1,5 @@
-/* Each worker holds one trace at a time. Summaries are merged in the order of the inputs, so a saved one has the same bytes
- * however many workers made it. */
+/* Each worker holds one trace at a time. Summaries are merged in the order of the inputs, so a saved one has
+ * the same bytes however many workers made it. */
 #include "base/units.h"
 #include "cli/reading.h"
 
@@ -48,14 +48,17 @@ static void merge_finished(struct pool_of_workers *pool)
         struct job *job = &pool->jobs.items[pool->merged];
         struct error err;
         if (job->has_spans)
-            reading_note(reading, job->input, !job->err && summary_merge(&reading->haul->summary, job->summary, &err), job->err ? job->err : &err);
+            reading_note(reading, job->input,
+                         !job->err && summary_merge(&reading->haul->summary, job->summary, &err),
+                         job->err ? job->err : &err);
         summary_free(job->summary);
         free(job->summary);
         free(job->err);
     }
     pthread_cond_broadcast(&pool->has_merged);
     if (pool->worker_count > 1 && progress_is_due(&reading->progress))
-        progress_draw(&reading->progress, "%s of %s files read", format_count(pool->merged).text, format_count(pool->jobs.count).text);
+        progress_draw(&reading->progress, "%s of %s files read", format_count(pool->merged).text,
+                      format_count(pool->jobs.count).text);
 }
 
 static void *work(void *argument)
@@ -80,13 +83,15 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* As many as there are cores, if half the memory that this process may use holds the largest trace for each. */
+/* As many as there are cores, if half the memory that this process may use holds the largest trace for each.
+ */
 static size_t usual_worker_count(const struct pool_of_workers *pool)
 {
     uint64_t largest = 1, memory = uv_get_total_memory(), limit = uv_get_constrained_memory();
     array_for_each (job, &pool->jobs) {
         const struct input *input = &pool->reading->haul->inputs.files.items[job->input];
-        largest = MAX(largest, (uint64_t)input->size_bytes * MEMORY_PER_BYTE * (text_matches("*.gz", input->path) ? GZIP_RATIO : 1));
+        largest = MAX(largest, (uint64_t)input->size_bytes * MEMORY_PER_BYTE *
+                                   (text_matches("*.gz", input->path) ? GZIP_RATIO : 1));
     }
     memory = limit ? MIN(memory, limit) : memory;
     return MAX(MIN(uv_available_parallelism(), memory / 2 / largest), 1);
@@ -94,14 +99,17 @@ static size_t usual_worker_count(const struct pool_of_workers *pool)
 
 void reading_in_parallel(struct reading *reading, size_t first, size_t stride)
 {
-    struct pool_of_workers pool = {reading, .lock = PTHREAD_MUTEX_INITIALIZER, .has_merged = PTHREAD_COND_INITIALIZER};
+    struct pool_of_workers pool = {reading, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .has_merged = PTHREAD_COND_INITIALIZER};
     size_t count = 0;
     array_for_each (input, &reading->haul->inputs.files) {
         if (input_can_be_shared(input) && count++ % stride == first)
             array_push(&pool.jobs, (struct job){(size_t)(input - reading->haul->inputs.files.items)});
     }
     /* Under MPI the processes are the workers. */
-    size_t wanted = reading->gathering->jobs ? (size_t)reading->gathering->jobs : stride > 1 || pool.jobs.count < 2 ? 1 : usual_worker_count(&pool);
+    size_t wanted = reading->gathering->jobs            ? (size_t)reading->gathering->jobs
+                    : stride > 1 || pool.jobs.count < 2 ? 1
+                                                        : usual_worker_count(&pool);
     pool.worker_count = MAX(MIN(wanted, pool.jobs.count), 1);
 
     pthread_t *threads = memory_new(pool.worker_count, sizeof *threads);

@@ -38,9 +38,12 @@ static const struct option_row input_rows[] = {
 };
 
 static const struct option_row scale_rows[] = {
-    {"save", 0, OPTION_TEXT, FIELD(save_path), "FILE", "also write the summary, which report and compare read in place of the traces"},
-    {"jobs", 0, OPTION_COUNT, FIELD(jobs), "N", "read N files at a time (as many as the cores and the memory allow)"},
-    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL, "share the files among the processes of mpiexec or srun"},
+    {"save", 0, OPTION_TEXT, FIELD(save_path), "FILE",
+     "also write the summary, which report and compare read in place of the traces"},
+    {"jobs", 0, OPTION_COUNT, FIELD(jobs), "N",
+     "read N files at a time (as many as the cores and the memory allow)"},
+    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL,
+     "share the files among the processes of mpiexec or srun"},
     {0},
 };
 
@@ -78,20 +81,21 @@ struct report {
 
 static void write_help(FILE *out)
 {
-    fputs("Usage: laptime report [OPTION]... FILE...\n"
-          "Say where the time went.\n\n"
-          "FILE is a Chrome trace (PyTorch, ONNX Runtime, clang), an XPlane (JAX, TensorFlow), an SQLite\n"
-          "export of Nsight Systems, a MediaPipe log, a saved summary, a CSV of entries, or benchmark results\n"
-          "(see laptime compare --help); plain or gzip; a folder of them; or - for standard input.\n\n"
-          "Examples:\n"
-          "  laptime report trace.json.gz                     the overview, on one screen\n"
-          "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
-          "  laptime report trace.json.gz --filter conv       only the convolutions\n"
-          "  laptime report trace.json.gz --format folded     stacks for a flame graph\n"
-          "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
-          "Views:\n"
-          "  overview     the first screen, in text and Markdown\n",
-          out);
+    fputs(
+        "Usage: laptime report [OPTION]... FILE...\n"
+        "Say where the time went.\n\n"
+        "FILE is a Chrome trace (PyTorch, ONNX Runtime, clang), an XPlane (JAX, TensorFlow), an SQLite\n"
+        "export of Nsight Systems, a MediaPipe log, a saved summary, a CSV of entries, or benchmark results\n"
+        "(see laptime compare --help); plain or gzip; a folder of them; or - for standard input.\n\n"
+        "Examples:\n"
+        "  laptime report trace.json.gz                     the overview, on one screen\n"
+        "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
+        "  laptime report trace.json.gz --filter conv       only the convolutions\n"
+        "  laptime report trace.json.gz --format folded     stacks for a flame graph\n"
+        "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
+        "Views:\n"
+        "  overview     the first screen, in text and Markdown\n",
+        out);
     for (const struct view *view = views; view->name; view++)
         fprintf(out, "  %-12s %s\n", view->name, view->help);
     fputs("  benchmarks   each benchmark and metric of result files\n", out);
@@ -146,21 +150,25 @@ static bool check_views(const struct report *report, struct error *err)
 
 static bool prepare(struct report *report, struct error *err)
 {
-    const struct report_options *options = &report->options;
-    if (!output_open(&report->output, &options->output, (const char *[]){"xla", "mediapipe", "folded", NULL}, err) ||
+    struct report_options *options = &report->options;
+    options->output.is_relayed = options->uses_mpi;
+    if (!output_open(&report->output, &options->output, (const char *[]){"xla", "mediapipe", "folded", NULL},
+                     err) ||
         !scope_parse(&report->gathering.scope, &options->scope, err))
         return false;
     report->view = (struct view_options){.is_for_people = report->output.format.is_for_people,
                                          .shows_all = options->output.shows_all,
                                          .keeps_full_names = options->output.keeps_full_names};
     const struct selection *selection = &options->output.selection;
-    report->view.has_choices = selection->columns.count || selection->sort.count || selection->filters.count || selection->top;
+    report->view.has_choices =
+        selection->columns.count || selection->sort.count || selection->filters.count || selection->top;
     report->gathering.jobs = options->jobs;
     report->gathering.format_name = options->input_format;
     report->gathering.keeps_all_shapes = text_list_has(&options->output.views, "shapes");
     report->gathering.wants_tree = is_folded(report) || text_list_has(&options->output.views, "tree");
     if (is_folded(report) && options->output.views.count)
-        return error_set(err, "--format folded writes the tree, so --view does not apply; --layer picks the layer");
+        return error_set(
+            err, "--format folded writes the tree, so --view does not apply; --layer picks the layer");
     if (options->is_compact && !is_mediapipe(report))
         return error_set(err, "--compact needs --format mediapipe");
     if (is_mediapipe(report) && options->output.views.count)
@@ -327,7 +335,8 @@ static bool run(struct report *report, text_list *paths, struct error *err)
     if (paths->count == 0)
         return error_set(err, "report needs a file, a folder or -; see laptime report --help");
     if (!prepare(report, err) || (report->options.uses_mpi && !team_join(&report->gathering.team, err)) ||
-        !haul_find(haul, paths, &report->document, err) || !haul_read(haul, &report->gathering, &report->document, err))
+        !haul_find(haul, paths, &report->document, err) ||
+        !haul_read(haul, &report->gathering, &report->document, err))
         return false;
     if (report->gathering.team.rank > 0 || haul->read_count == 0)
         return true;
@@ -340,13 +349,14 @@ static bool run(struct report *report, text_list *paths, struct error *err)
     warnings_add(&report->document, &haul->summary);
     bool ok = haul->entries_file_count ? write_entries(report, err)
               : is_xla(report)         ? write_xla_layers(report, err)
-              : is_mediapipe(report) ? write_calculators(report, err)
- : is_folded(report) ? write_folded(report, err)
+              : is_mediapipe(report)   ? write_calculators(report, err)
+              : is_folded(report)      ? write_folded(report, err)
                                        : write_tables(report, err);
     /* The summary comes first, since a closed pipe ends the program. */
     struct error unsaved;
     bool is_saved = !ok || !report->options.save_path || save(report, &unsaved);
-    return ok && output_commit(&report->output, &report->document, err) && (is_saved || error_set(err, "%s", unsaved.message));
+    return ok && output_commit(&report->output, &report->document, err) &&
+           (is_saved || error_set(err, "%s", unsaved.message));
 }
 
 int report_main(int argc, char **argv)

@@ -26,7 +26,9 @@ bool team_join(struct team *team, struct error *err)
         team->mpi->start(&team->rank, &team->size);
         return true;
     }
-    return error_set(err, "--enable-mpi: this laptime was built without MPI; install its headers (libopenmpi-dev), and build again");
+    return error_set(
+        err,
+        "--enable-mpi: this laptime was built without MPI; install its headers (libopenmpi-dev), and build again");
 }
 
 void team_leave(struct team *team, bool is_awaited, int status)

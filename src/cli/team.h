@@ -12,5 +12,6 @@ struct team {
 
 bool team_join(struct team *team, struct error *err);
 
-/* Leaves in step with the others. If they may be waiting for this process, it ends them all with `status` instead. */
+/* Leaves in step with the others. If they may be waiting for this process, it ends them all with `status`
+ * instead. */
 void team_leave(struct team *team, bool is_awaited, int status);

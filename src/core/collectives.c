@@ -19,7 +19,8 @@ static const struct {
 enum collective_kind collective_kind_of(const char *name)
 {
     enum collective_kind kind = 0;
-    while (kind < COLLECTIVE_OTHER && !text_matches_any(kinds[kind].patterns, COUNT_OF(kinds[kind].patterns), name))
+    while (kind < COLLECTIVE_OTHER &&
+           !text_matches_any(kinds[kind].patterns, COUNT_OF(kinds[kind].patterns), name))
         kind++;
     return kind;
 }

@@ -18,8 +18,8 @@ void document_go_on(struct document *document, enum tone tone, const char *forma
 {
     va_list arguments;
     va_start(arguments, format);
-    array_push(&document->blocks,
-               (struct block){NULL, arena_vprintf(&document->arena, format, arguments), tone, .continues = true});
+    array_push(&document->blocks, (struct block){NULL, arena_vprintf(&document->arena, format, arguments),
+                                                 tone, .continues = true});
     va_end(arguments);
 }
 

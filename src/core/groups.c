@@ -5,7 +5,8 @@ static bool match(const struct group *a, const struct group *b)
     if (a->is_mismatched || b->is_mismatched || a->size != b->size || a->meetings.count != b->meetings.count)
         return false;
     for (size_t i = 0; i < a->meetings.count; i++) {
-        if (a->meetings.items[i].kind != b->meetings.items[i].kind || a->meetings.items[i].bytes != b->meetings.items[i].bytes)
+        if (a->meetings.items[i].kind != b->meetings.items[i].kind ||
+            a->meetings.items[i].bytes != b->meetings.items[i].bytes)
             return false;
     }
     return true;
@@ -13,7 +14,8 @@ static bool match(const struct group *a, const struct group *b)
 
 static void join(struct meeting *into, const struct meeting *from)
 {
-    if (from->least_ns < into->least_ns || (from->least_ns == into->least_ns && from->last_rank < into->last_rank))
+    if (from->least_ns < into->least_ns ||
+        (from->least_ns == into->least_ns && from->last_rank < into->last_rank))
         into->last_rank = from->last_rank;
     into->least_ns = MIN(into->least_ns, from->least_ns);
     into->sum_ns += from->sum_ns;
@@ -23,7 +25,8 @@ uint32_t groups_add(struct groups *groups, const struct group *group)
 {
     uint32_t index = pool_intern_text(&groups->names, group->name);
     if (index == groups->list.count) {
-        array_push(&groups->list, (struct group){pool_text(&groups->names, index), group->size, group->members, group->is_mismatched});
+        array_push(&groups->list, (struct group){pool_text(&groups->names, index), group->size,
+                                                 group->members, group->is_mismatched});
         array_for_each (meeting, &group->meetings)
             array_push(&array_last(&groups->list)->meetings, *meeting);
         return index;

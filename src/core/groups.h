@@ -1,5 +1,6 @@
-/* The collectives of process groups, matched across ranks. The n-th collective of a group is the same one on each of its
- * ranks, and only a few numbers are kept of it, however many ranks there are. Zeroed groups are empty. */
+/* The collectives of process groups, matched across ranks. The n-th collective of a group is the same one on
+ * each of its ranks, and only a few numbers are kept of it, however many ranks there are. Zeroed groups are
+ * empty. */
 #pragma once
 
 #include "base/pool.h"
@@ -15,8 +16,8 @@ struct meeting {
 
 struct group {
     const char *name;
-    int64_t size;    /* as the traces give it, or 0 */
-    int64_t members; /* recordings that have it */
+    int64_t size;       /* as the traces give it, or 0 */
+    int64_t members;    /* recordings that have it */
     bool is_mismatched; /* they disagree on its size, or on the number or the kinds of its collectives */
     ARRAY(struct meeting) meetings; /* none if so */
 };

@@ -47,14 +47,16 @@ struct sums ledger_find(const struct ledger *ledger, enum book book, const char 
     return index < ledger->entries.count ? ledger->entries.items[index].sums : (struct sums){0};
 }
 
-uint32_t ledger_add(struct ledger *ledger, enum book book, const char *name, const char *part, struct sums sums)
+uint32_t ledger_add(struct ledger *ledger, enum book book, const char *name, const char *part,
+                    struct sums sums)
 {
     buffer key = key_of(book, name, part);
     uint32_t index = pool_intern(&ledger->keys, key.items, key.count);
     array_free(&key);
     if (index == ledger->entries.count) {
         const char *stored = pool_text(&ledger->keys, index) + 1;
-        array_push(&ledger->entries, (struct ledger_entry){.name = stored, .part = stored + strlen(name) + 1, .book = book});
+        array_push(&ledger->entries,
+                   (struct ledger_entry){.name = stored, .part = stored + strlen(name) + 1, .book = book});
     }
     sums_add(&ledger->entries.items[index].sums, &sums);
     return index;

@@ -1,5 +1,6 @@
-/* Sums by name, in several books. Each analysis that ends in "time by something" keeps its result here, so it merges and is
- * saved with no code of its own. Sums stop at their type's largest value. A zeroed ledger is empty. */
+/* Sums by name, in several books. Each analysis that ends in "time by something" keeps its result here, so it
+ * merges and is saved with no code of its own. Sums stop at their type's largest value. A zeroed ledger is
+ * empty. */
 #pragma once
 
 #include "base/pool.h"
@@ -19,8 +20,8 @@ enum book {
     BOOK_TRANSFER, /* a sort of collective or of copy. `flops` holds the bytes that crossed the bus */
     BOOK_STALL,    /* a cause of lost time, and what the host was doing */
     BOOK_TREE,     /* a path of names, each after a TREE_SEPARATOR; and the layer */
-    BOOK_PART,     /* a part of a device's step: a name as in BOOK_KIND, or one of those below; and its kind */
-    BOOK_CALLS,    /* a module or a function of Python */
+    BOOK_PART,  /* a part of a device's step: a name as in BOOK_KIND, or one of those below; and its kind */
+    BOOK_CALLS, /* a module or a function of Python */
     BOOK_COLLECTIVE, /* a process group, and the collective's kind and size, as COLLECTIVE_SORT_FORMAT */
     BOOK_COUNT,
 };
@@ -79,7 +80,8 @@ void sums_add(struct sums *into, const struct sums *from);
 __int128 sums_times(__int128 amount, int64_t count);
 
 /* Returns the index of the entry, which is added if it is new. */
-uint32_t ledger_add(struct ledger *ledger, enum book book, const char *name, const char *part, struct sums sums);
+uint32_t ledger_add(struct ledger *ledger, enum book book, const char *name, const char *part,
+                    struct sums sums);
 
 /* All zero if there is no such entry. */
 struct sums ledger_find(const struct ledger *ledger, enum book book, const char *name, const char *part);

@@ -40,7 +40,8 @@ bool summary_reserve_time(struct summary *summary, int64_t ns, struct error *err
     return true;
 }
 
-static void move_recording(struct summary *into, struct recording recording, const uint32_t *new_op, const uint32_t *new_entry, const uint32_t *new_group)
+static void move_recording(struct summary *into, struct recording recording, const uint32_t *new_op,
+                           const uint32_t *new_entry, const uint32_t *new_group)
 {
     recording.file = arena_strdup(&into->arena, recording.file);
     recording.scope = arena_strdup(&into->arena, recording.scope);
@@ -89,7 +90,8 @@ bool summary_absorb(struct summary *into, struct summary *from, struct error *er
     }
     uint32_t *new_entry = memory_new(from->ledger.entries.count, sizeof *new_entry);
     array_for_each (entry, &from->ledger.entries)
-        new_entry[entry - from->ledger.entries.items] = ledger_add(&into->ledger, entry->book, entry->name, entry->part, entry->sums);
+        new_entry[entry - from->ledger.entries.items] =
+            ledger_add(&into->ledger, entry->book, entry->name, entry->part, entry->sums);
     uint32_t *new_group = memory_new(from->groups.list.count, sizeof *new_group);
     array_for_each (group, &from->groups.list)
         new_group[group - from->groups.list.items] = groups_add(&into->groups, group);

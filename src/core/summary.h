@@ -99,8 +99,8 @@ struct membership {
 struct recording {
     const char *file;
     const char *format;
-    const char *scope; /* the options that chose a part of it, or "" */
-    int64_t order;     /* of its input among those given. It is not saved */
+    const char *scope;             /* the options that chose a part of it, or "" */
+    int64_t order;                 /* of its input among those given. It is not saved */
     const char *facts[FACT_COUNT]; /* "" where unknown */
     text_list warnings;
     enum producer producer;
@@ -108,7 +108,7 @@ struct recording {
     int64_t span_count;
     int64_t start_ns;
     int64_t span_ns;
-    int64_t window_ns; /* from the first step's start to the last one's end, or else the span */
+    int64_t window_ns;    /* from the first step's start to the last one's end, or else the span */
     int64_t host_comm_ns; /* of that, the time in which a collective ran on the host */
     int64_t idle_thread_count;
     /* Between a process's first start and last end in the layer, the time that no span covers. */
@@ -160,11 +160,12 @@ bool summary_has_devices(const struct summary *summary);
 /* "GPU" or "TPU". */
 const char *summary_device_word(const struct summary *summary);
 
-/* The host runs ahead of a busy device, so then a step's time is the device's. That needs every step to have launched work,
- * and the device to take a good part of the host's time. */
+/* The host runs ahead of a busy device, so then a step's time is the device's. That needs every step to have
+ * launched work, and the device to take a good part of the host's time. */
 bool summary_is_timed_on_device(const struct summary *summary);
 
-/* On a device it includes the idle time before the step's work, so that steps add up to the time that passed. */
+/* On a device it includes the idle time before the step's work, so that steps add up to the time that passed.
+ */
 static inline int64_t step_length_ns(const struct summary_step *step, bool is_on_device)
 {
     return is_on_device ? step->device_ns + step->lead_ns : step->duration_ns;

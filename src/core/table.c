@@ -102,7 +102,8 @@ static void sum_hidden(const struct table *table, const struct column *column, v
         if (value.type == VALUE_REAL)
             real = (isnan(real) ? 0 : real) + value.real;
     }
-    if (column->unit == UNIT_ID || column->unit == UNIT_COUNT || column->unit == UNIT_NS || column->unit == UNIT_NS_CHANGE)
+    if (column->unit == UNIT_ID || column->unit == UNIT_COUNT || column->unit == UNIT_NS ||
+        column->unit == UNIT_NS_CHANGE)
         *(int64_t *)field = integer;
     if (column->unit == UNIT_SHARE || column->unit == UNIT_REAL || column->unit == UNIT_BAR ||
         column->unit == UNIT_FIGURE)

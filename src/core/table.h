@@ -9,19 +9,19 @@
 
 /* Each unit fixes the type of the field, and the value that means "none". */
 enum unit {
-    UNIT_TEXT,   /* const char *; NULL */
-    UNIT_NAME,   /* struct name */
-    UNIT_BOOL,   /* bool */
-    UNIT_ID,     /* int64_t; NO_VALUE */
-    UNIT_COUNT,  /* int64_t; NO_VALUE */
-    UNIT_NS,     /* int64_t; NO_VALUE */
+    UNIT_TEXT,      /* const char *; NULL */
+    UNIT_NAME,      /* struct name */
+    UNIT_BOOL,      /* bool */
+    UNIT_ID,        /* int64_t; NO_VALUE */
+    UNIT_COUNT,     /* int64_t; NO_VALUE */
+    UNIT_NS,        /* int64_t; NO_VALUE */
     UNIT_NS_CHANGE, /* the same, shown with its sign */
-    UNIT_SHARE,  /* double, a fraction of 1; NaN */
-    UNIT_REAL,   /* double; NaN */
-    UNIT_FIGURE, /* struct figure */
-    UNIT_STATUS, /* struct status */
-    UNIT_BAR,    /* double, drawn as a length; for people only */
-    UNIT_PARTS,  /* struct parts; for people only */
+    UNIT_SHARE,     /* double, a fraction of 1; NaN */
+    UNIT_REAL,      /* double; NaN */
+    UNIT_FIGURE,    /* struct figure */
+    UNIT_STATUS,    /* struct status */
+    UNIT_BAR,       /* double, drawn as a length; for people only */
+    UNIT_PARTS,     /* struct parts; for people only */
 };
 
 /* Programs get the whole name, and people the label where there is one. */

@@ -57,7 +57,8 @@ const char *fact_name(enum trace_fact fact)
         [FACT_FRAMEWORK_VERSION] = "framework_version",
         [FACT_STACKS] = "with_stack",
         [FACT_SHAPES] = "record_shapes",
-        [FACT_MEMORY] = "profile_memory", [FACT_STEP_NAME] = "step_name",
+        [FACT_MEMORY] = "profile_memory",
+        [FACT_STEP_NAME] = "step_name",
     };
     return names[fact];
 }

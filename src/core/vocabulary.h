@@ -69,8 +69,9 @@ enum trace_fact {
 
 /* How an operator's FLOPs follow from the shapes of its inputs. */
 enum formula {
-    FORMULA_NONE, FORMULA_MESSAGE, /* no FLOPs, but the size of a collective */
- FORMULA_PRODUCT,
+    FORMULA_NONE,
+    FORMULA_MESSAGE, /* no FLOPs, but the size of a collective */
+    FORMULA_PRODUCT,
     FORMULA_BIASED_PRODUCT,
     FORMULA_CONVOLUTION,
     FORMULA_ATTENTION

@@ -30,6 +30,6 @@ const struct load_level *measure_level(struct meter *meter, double value);
 /* After an interrupt, a lost server or a failed export. */
 bool meter_must_stop(const struct meter *meter);
 
-/* Under MPI, runs the loop, and so any load, until every process has come to such a meeting. Returns whether all have ended
- * their sweeps. */
+/* Under MPI, runs the loop, and so any load, until every process has come to such a meeting. Returns whether
+ * all have ended their sweeps. */
 bool meter_meet_others(struct meter *meter, bool has_ended);

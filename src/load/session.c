@@ -199,11 +199,16 @@ bool session_open(struct session *session, const struct load_settings *settings,
     return choose_tensor_format(session, settings, err);
 }
 
-bool session_run(struct session *session, struct observer observer, const struct mpi_plugin *mpi, struct error *err)
+bool session_run(struct session *session, struct observer observer, const struct mpi_plugin *mpi,
+                 struct error *err)
 {
-    struct meter meter = {&session->report, &session->generator,
-                          &session->model,  session->report.has_gpu_metrics ? &session->gpu_metrics : NULL,
-                          observer,         progress_start(stderr), mpi};
+    struct meter meter = {&session->report,
+                          &session->generator,
+                          &session->model,
+                          session->report.has_gpu_metrics ? &session->gpu_metrics : NULL,
+                          observer,
+                          progress_start(stderr),
+                          mpi};
     sweep_run(&meter);
     return export_close(&session->export, err);
 }

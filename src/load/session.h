@@ -60,6 +60,7 @@ struct session {
 bool session_open(struct session *session, const struct load_settings *settings, struct error *err);
 
 /* Fills the report. False only if the export could not be written. */
-bool session_run(struct session *session, struct observer observer, const struct mpi_plugin *mpi, struct error *err);
+bool session_run(struct session *session, struct observer observer, const struct mpi_plugin *mpi,
+                 struct error *err);
 
 void session_close(struct session *session);

@@ -86,4 +86,5 @@ static void abort_job(int status)
 }
 
 __attribute__((visibility("default"))) extern const struct mpi_plugin laptime_mpi_1;
-const struct mpi_plugin laptime_mpi_1 = {start, exchange, send_to_first, receive, cast_vote, is_vote_over, finish, abort_job};
+const struct mpi_plugin laptime_mpi_1 = {start,     exchange,     send_to_first, receive,
+                                         cast_vote, is_vote_over, finish,        abort_job};

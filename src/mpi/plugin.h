@@ -1,5 +1,5 @@
-/* All that laptime asks of MPI. It lives in a plug-in, so that laptime starts where MPI is not installed. A call that fails
- * ends the whole job, with MPI's own message. */
+/* All that laptime asks of MPI. It lives in a plug-in, so that laptime starts where MPI is not installed. A
+ * call that fails ends the whole job, with MPI's own message. */
 #pragma once
 
 #include <stdbool.h>

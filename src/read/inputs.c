@@ -60,7 +60,8 @@ static bool add_path(struct inputs *inputs, const char *path, size_t root_length
             return true;
         if (S_ISREG(status.st_mode) && !text_is(path, "-")) {
             input.size_bytes = status.st_size;
-            input.modified_ns = (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+            input.modified_ns =
+                (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
         }
         input.is_repeat = !is_new(inputs, input.identity);
     }

@@ -16,8 +16,8 @@ struct input {
     const char *relative_path;     /* within a folder that was given, or NULL. Such a file may be skipped */
     int64_t size_bytes;            /* these two are 0 unless it is a regular file */
     int64_t modified_ns;
-    bool is_repeat;                /* the same file as an earlier input */
-    bool is_left_out;              /* another input stands for it */
+    bool is_repeat;   /* the same file as an earlier input */
+    bool is_left_out; /* another input stands for it */
     bool is_skipped;
 };
 

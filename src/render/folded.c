@@ -9,7 +9,8 @@ void render_folded(struct document *document, const struct render_options *optio
     (void)options;
     array_for_each (block, &document->blocks) {
         const struct table *table = block->table;
-        const struct column *path = table ? table_column(table, "path") : NULL, *self = table ? table_column(table, "self_ns") : NULL;
+        const struct column *path = table ? table_column(table, "path") : NULL,
+                            *self = table ? table_column(table, "self_ns") : NULL;
         for (size_t i = 0; path && self && i < table->shown_count; i++) {
             int64_t ns = column_value(self, table->rows[i]).integer;
             if (ns > 0) {

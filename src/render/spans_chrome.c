@@ -174,7 +174,8 @@ static void note_steps(struct chrome *chrome)
 
 static int64_t take_step(struct chrome *chrome, const struct track *track, const struct span *span)
 {
-    if (chrome->step_numbers.count == 0 || (track->layer != LAYER_HOST && track->layer != LAYER_DEVICE_ANNOTATION))
+    if (chrome->step_numbers.count == 0 ||
+        (track->layer != LAYER_HOST && track->layer != LAYER_DEVICE_ANNOTATION))
         return NO_VALUE;
     int64_t key[] = {track->thread, span->start_ns, span->dur_ns, track->layer != LAYER_HOST};
     uint32_t id = pool_find(&chrome->steps, key, sizeof key);

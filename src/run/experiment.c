@@ -64,7 +64,8 @@ static void show_progress(void *context)
                   side_name(experiment->running));
 }
 
-static bool read_results(const char *path, size_t order, struct results *results, struct summary *summary, struct error *err)
+static bool read_results(const char *path, size_t order, struct results *results, struct summary *summary,
+                         struct error *err)
 {
     struct stream stream;
     const struct format *format = NULL;
@@ -79,11 +80,13 @@ static bool read_results(const char *path, size_t order, struct results *results
 }
 
 /* Traces that were written for this run alone are kept beside the runs, which are their summaries. */
-static bool condense(struct experiment *experiment, enum side side, const struct trial *trial, struct error *err)
+static bool condense(struct experiment *experiment, enum side side, const struct trial *trial,
+                     struct error *err)
 {
     const char *traces = trial->trace_path;
     if (!traces && trial_holds_traces(trial->saved_path)) {
-        traces = in_folder(experiment, arena_printf(&experiment->arena, "traces/%s%03zu", side_name(side), experiment->pairs + experiment->is_warm));
+        traces = in_folder(experiment, arena_printf(&experiment->arena, "traces/%s%03zu", side_name(side),
+                                                    experiment->pairs + experiment->is_warm));
         if (!make_folder(in_folder(experiment, "traces"), true, err))
             return false;
         if (rename(trial->saved_path, traces) != 0)
@@ -92,11 +95,13 @@ static bool condense(struct experiment *experiment, enum side side, const struct
     return !traces || experiment->condense(experiment->context, traces, trial->saved_path, err);
 }
 
-static bool check_results(struct experiment *experiment, enum side side, const struct trial *trial, struct error *err)
+static bool check_results(struct experiment *experiment, enum side side, const struct trial *trial,
+                          struct error *err)
 {
     struct results results = {0};
     struct summary summary = {0};
-    bool ok = condense(experiment, side, trial, err) && read_results(trial->saved_path, 0, &results, &summary, err);
+    bool ok =
+        condense(experiment, side, trial, err) && read_results(trial->saved_path, 0, &results, &summary, err);
     results_free(&results);
     summary_free(&summary);
     return ok;
@@ -157,7 +162,8 @@ static bool run_pair(struct experiment *experiment, struct error *err)
     bool is_kept = ok && !experiment->stop && experiment->is_warm;
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
         if (is_kept)
-            ok = ok && (read_results(paths[side], experiment->pairs, &experiment->results[side], &experiment->summaries[side], err) ||
+            ok = ok && (read_results(paths[side], experiment->pairs, &experiment->results[side],
+                                     &experiment->summaries[side], err) ||
                         error_wrap(err, "%s", paths[side]));
         else
             unlink(paths[side]);
@@ -189,7 +195,8 @@ static bool look(struct experiment *experiment, const struct compare_settings *s
     bool has_traces = summaries[SIDE_REF]->recordings.count || summaries[SIDE_CMP]->recordings.count;
     if (has_traces && results[SIDE_REF]->file_count + results[SIDE_CMP]->file_count > 0)
         return error_set(err, "some runs gave traces and others benchmark results, which cannot be compared");
-    if (!(has_traces ? compare_traces(comparison, summaries, settings, err) : compare_results(comparison, results, settings, err)))
+    if (!(has_traces ? compare_traces(comparison, summaries, settings, err)
+                     : compare_results(comparison, results, settings, err)))
         return false;
     experiment->unsure = comparison_count(comparison, VERDICT_UNSURE);
     return true;

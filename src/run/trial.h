@@ -25,7 +25,7 @@ struct trial {
 
     struct child_outcome outcome;
     const char *trace_path; /* if the results are a trace in the command's own file, which is not copied */
-    const char *failure; /* with the end of its stderr; NULL if it gave results or was stopped */
+    const char *failure;    /* with the end of its stderr; NULL if it gave results or was stopped */
 };
 
 /* The first run of a subject finds its source. An error is laptime's own; a command's is a failure. */

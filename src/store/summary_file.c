@@ -31,14 +31,17 @@ bool summary_decode(struct slice bytes, int64_t order, struct summary *into, str
     struct slice file = {bytes.bytes + strlen(SUMMARY_MAGIC), bytes.size - strlen(SUMMARY_MAGIC)};
     uint64_t version = proto_find(file, FILE_VERSION).value;
     if (version > SUMMARY_VERSION)
-        return error_set(err, "the summary has version %llu, and this laptime reads up to %d; upgrade laptime", (unsigned long long)version, SUMMARY_VERSION);
+        return error_set(err,
+                         "the summary has version %llu, and this laptime reads up to %d; upgrade laptime",
+                         (unsigned long long)version, SUMMARY_VERSION);
     struct slice body = proto_find(file, FILE_BODY).bytes;
     struct proto_field checksum = proto_find(file, FILE_CHECKSUM);
     if (version == 0 || !proto_is_whole(file) || checksum.number == 0 || checksum.value != checksum_of(body))
         return error_set(err, "the summary is cut off or damaged: it does not match its checksum");
 
     struct summary decoded = {0}, tidy = {0};
-    bool ok = codec_decode(&summary_schema, body, &decoded.arena, &decoded) || error_set(err, "the summary is damaged: its figures contradict each other");
+    bool ok = codec_decode(&summary_schema, body, &decoded.arena, &decoded) ||
+              error_set(err, "the summary is damaged: its figures contradict each other");
     array_for_each (recording, &decoded.recordings)
         recording->order = order;
     /* What was decoded lacks the indexes that a summary has, and gets them by being merged. */

@@ -5,7 +5,8 @@
 #include "core/summary.h"
 #include "store/graph_codec.h"
 
-#define SCHEMA(name, type, ...) static const struct codec_schema name##_schema = CODEC_SCHEMA(struct type, name##_fields, __VA_ARGS__)
+#define SCHEMA(name, type, ...) \
+    static const struct codec_schema name##_schema = CODEC_SCHEMA(struct type, name##_fields, __VA_ARGS__)
 
 /* Sums of a few such times fit. */
 #define LONGEST_NS (INT64_C(1) << 60)
@@ -107,7 +108,8 @@ SCHEMA(sample, op_sample);
 static bool are_sound_times(const void *value)
 {
     const struct device_times *times = value;
-    return (__int128)times->compute_ns + times->exposed_comm_ns + times->exposed_copy_ns + times->idle_ns == times->span_ns;
+    return (__int128)times->compute_ns + times->exposed_comm_ns + times->exposed_copy_ns + times->idle_ns ==
+           times->span_ns;
 }
 
 static const struct codec_field times_fields[] = {
@@ -180,7 +182,8 @@ SCHEMA(recording, recording);
 static bool are_sound_samples(const struct recording *recording, const sample_list *samples, size_t op_count)
 {
     array_for_each (sample, samples) {
-        bool is_sampled = sample->step < recording->steps.count && recording->steps.items[sample->step].is_sampled;
+        bool is_sampled =
+            sample->step < recording->steps.count && recording->steps.items[sample->step].is_sampled;
         if (sample->op >= op_count || (!is_sampled && sample->step != ALL_SAMPLED_STEPS) ||
             (sample > samples->items && sample[-1].op == sample->op && sample[-1].step >= sample->step))
             return false;
@@ -189,7 +192,8 @@ static bool are_sound_samples(const struct recording *recording, const sample_li
 }
 
 /* Adds to `sums` the figures that views add up. */
-static bool is_sound_recording(const struct summary *summary, const struct recording *recording, __int128 *sums)
+static bool is_sound_recording(const struct summary *summary, const struct recording *recording,
+                               __int128 *sums)
 {
     size_t sampled = 0;
     bool ok = recording->rank == NO_VALUE || (recording->rank >= 0 && recording->rank <= INT32_MAX);
@@ -209,7 +213,8 @@ static bool is_sound_recording(const struct summary *summary, const struct recor
     }
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
         sums[3] += recording->unaccounted_ns[layer];
-    return ok && sampled <= SUMMARY_SAMPLED_STEPS && are_sound_samples(recording, &recording->samples, summary->ops.count) &&
+    return ok && sampled <= SUMMARY_SAMPLED_STEPS &&
+           are_sound_samples(recording, &recording->samples, summary->ops.count) &&
            are_sound_samples(recording, &recording->part_samples, summary->ledger.entries.count);
 }
 
@@ -223,7 +228,8 @@ static bool is_sound_summary(const void *value)
             return false;
     }
     array_for_each (op, &summary->ops)
-        sums[4] += (__int128)MAX(op->work.total_ns, op->work.lumped_count) + MAX(op->idle.total_ns, op->idle.lumped_count);
+        sums[4] += (__int128)MAX(op->work.total_ns, op->work.lumped_count) +
+                   MAX(op->idle.total_ns, op->idle.lumped_count);
     array_for_each (type, &summary->op_types)
         sums[5] += type->total_ns;
     array_for_each (group, &summary->groups.list) {
@@ -246,4 +252,5 @@ static const struct codec_field summary_fields[] = {
     CODEC_FIELD(struct summary, graph, STRUCT, .schema = &graph_schema),
     CODEC_FIELD(struct summary, recordings, LIST, .schema = &recording_schema),
 };
-const struct codec_schema summary_schema = CODEC_SCHEMA(struct summary, summary_fields, .is_sound = is_sound_summary);
+const struct codec_schema summary_schema =
+    CODEC_SCHEMA(struct summary, summary_fields, .is_sound = is_sound_summary);

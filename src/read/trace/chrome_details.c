@@ -29,7 +29,8 @@ static int64_t element_bytes(struct slice type)
                  {"Long", 8},   {"Int", 4},          {"Short", 2},         {"Byte", 1}, {"Char", 1},
                  {"Bool", 1},   {"ComplexFloat", 8}, {"ComplexDouble", 16}};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (type.size >= strlen(types[i].prefix) && strncasecmp(type.bytes, types[i].prefix, strlen(types[i].prefix)) == 0)
+        if (type.size >= strlen(types[i].prefix) &&
+            strncasecmp(type.bytes, types[i].prefix, strlen(types[i].prefix)) == 0)
             return types[i].bytes;
     }
     return 0;
@@ -47,11 +48,13 @@ static void read_collective(struct trace *trace, const struct chrome_args *args,
         detail->bytes = 0;
 }
 
-/* gloo gives only its first tensor's shape and type, as [[8, 2]] and ["c10::Half"]. The result of a gather is larger. */
+/* gloo gives only its first tensor's shape and type, as [[8, 2]] and ["c10::Half"]. The result of a gather is
+ * larger. */
 static int64_t reduced_bytes(const char *name, const char *shapes, struct slice types)
 {
     while (types.size && (!is_letter(*types.bytes) || slice_starts_with(types, "c10::")))
-        types = slice_between(types.bytes + (is_letter(*types.bytes) ? strlen("c10::") : 1), types.bytes + types.size);
+        types = slice_between(types.bytes + (is_letter(*types.bytes) ? strlen("c10::") : 1),
+                              types.bytes + types.size);
     int64_t bytes = strstr(name, "gather") ? 0 : element_bytes(types);
     for (char *end = NULL; *(shapes += strcspn(shapes, "0123456789]")) && *shapes != ']'; shapes = end) {
         if (__builtin_mul_overflow(bytes, strtoll(shapes, &end, 10), &bytes))
@@ -75,7 +78,8 @@ uint32_t chrome_detail(struct trace *trace, const struct chrome_args *args, uint
     if (formula >= FORMULA_CONVOLUTION)
         detail.scalars = chrome_arg_text(trace, args, ARG_SCALARS, scratch);
     if (formula == FORMULA_MESSAGE && chrome_has(args, ARG_TYPES))
-        detail.bytes = reduced_bytes(trace_text(trace, name), trace_text(trace, detail.shapes), args->values[ARG_TYPES].raw);
+        detail.bytes = reduced_bytes(trace_text(trace, name), trace_text(trace, detail.shapes),
+                                     args->values[ARG_TYPES].raw);
     if (chrome_has(args, ARG_COLLECTIVE))
         read_collective(trace, args, scratch, &detail);
     return trace_detail(trace, detail);

@@ -1,0 +1,186 @@
+"""laptime compare on traces."""
+
+import random
+
+import pytest
+from jobs import healthy, simulate
+from traces import span, trace
+
+OPERATORS = {"aten::mm": 400, "aten::conv": 300, "aten::add": 100, "aten::lgamma": 150, "aten::sum": 50}
+
+
+def on_cpu(seed, speed=1.0, steps=20, calls=1, **changed):
+    draw = random.Random(seed)
+
+    def body(job):
+        start = job.host
+        for name, dur in (OPERATORS | {f"aten::{name}": dur for name, dur in changed.items()}).items():
+            for _ in range(calls if name == "aten::lgamma" else 1):
+                job.work(name, round(dur * speed * draw.uniform(1, 1.02), 3))
+        job.events.append(span("forward", start, job.host - start, cat="user_annotation"))
+
+    return simulate(body, steps)
+
+
+def compare(laptime, ref, cmp, *options):
+    return laptime.tables(
+        "compare", laptime.write("ref", ref), laptime.write("cmp", cmp), *options, status=(0, 1)
+    )
+
+
+def verdicts(tables):
+    blamed = [
+        (row["name"], row["verdict"], row["how"])
+        for row in tables["causes"]
+        if row["verdict"] not in ("SAME", "UNSURE")
+    ]
+    return tables["comparisons"][0]["verdict"], blamed
+
+
+@pytest.mark.parametrize(
+    ("cmp", "expected"),
+    [
+        (on_cpu(2), ("SAME", [])),
+        (on_cpu(2, steps=7), ("SAME", [])),
+        (on_cpu(2, speed=1.3), ("UNSURE", [])),
+        (on_cpu(2, lgamma=300), ("SLOW", [("aten::lgamma", "SLOW", "slower calls")])),
+        (on_cpu(2, calls=2), ("SLOW", [("aten::lgamma", "SLOW", "more calls")])),
+        (on_cpu(2, lgamma=50), ("FAST", [("aten::lgamma", "FAST", "faster calls")])),
+        (on_cpu(2, sort=200), ("SLOW", [("aten::sort", "ADDED", None)])),
+    ],
+)
+def test_the_operation_is_blamed_and_not_its_parents(laptime, cmp, expected):
+    tables = compare(laptime, on_cpu(1), cmp)
+    assert verdicts(tables) == expected
+    assert sum(row["delta_ns"] for row in tables["causes"]) == pytest.approx(
+        tables["comparisons"][0]["difference"] * 1e9, abs=10
+    )
+
+
+def test_the_headline_and_the_gate(laptime):
+    done = laptime.run(
+        "compare", laptime.write("a", on_cpu(1)), laptime.write("b", on_cpu(1, lgamma=300, sum=100)), status=1
+    )
+    assert done.stdout.startswith("Steps take 20.1% more time, and 74% of that is aten::lgamma.")
+
+
+def test_scattered_operations_blame_nobody(laptime):
+    assert verdicts(compare(laptime, on_cpu(1), on_cpu(2, mm=480, conv=260, add=125, sum=40))) == (
+        "UNSURE",
+        [],
+    )
+
+
+def test_renumbered_xla_operations_are_one(laptime):
+    ref, cmp = on_cpu(1, **{"dot.1": 200}), on_cpu(2, **{"dot.7": 200})
+    tables = compare(laptime, ref, cmp)
+    assert verdicts(tables) == ("SAME", [])
+    assert "aten::dot.*" in [row["name"] for row in tables["causes"]]
+
+
+def test_on_a_device_the_parts_add_up_though_kernels_are_renamed(laptime):
+    def before(job):
+        healthy(job)
+        job.run("aten::mul", 500, "mul_kernel")
+        job.run("aten::add", 500, "add_kernel")
+
+    def after(job):
+        for operator in "mm", "convolution", "softmax", "layer_norm":
+            job.run(f"aten::{operator}", 1000, f"new_{operator}")
+        job.run("triton_poi_fused_add_mul", 400, "triton_poi_fused_add_mul")
+        job.run("record_param_comms", 1500, "ncclKernel")
+        job.sync()
+        job.work("aten::nonzero", 700)
+
+    tables = compare(laptime, simulate(before, 12), simulate(after, 12))
+    parts = {
+        row["name"]: row["delta_ns"]
+        for row in tables["causes"]
+        if row["layer"] == "device" and row["delta_ns"]
+    }
+    assert parts == {
+        "(exposed communication)": 1_500_000,
+        "(idle)": 710_000,
+        "(replaced elementwise kernels)": -600_000,
+    }
+    assert [name for name, _, _ in verdicts(tables)[1]][:2] == ["(exposed communication)", "(idle)"]
+    assert tables["comparisons"][0]["verdict"] == "SLOW"
+    assert tables["comparisons"][0]["difference"] == pytest.approx(1610e-6)
+    assert tables["causes"][-1]["name"] == "cudaDeviceSynchronize"
+    assert sum(row["delta_ns"] for row in tables["kinds"]) == 1_610_000
+
+
+def stepless(counts, **durations):
+    names = [name for name, count in counts.items() for _ in range(count)]
+    return trace(*(span(name, 1000 * n, durations.get(name, 100)) for n, name in enumerate(names)))
+
+
+def test_without_steps_unequal_traces_compare_by_time_per_call(laptime):
+    ref = stepless({"a": 60, "b": 30, "c": 30})
+    tables = compare(laptime, ref, stepless({"a": 40, "b": 25, "c": 10, "d": 20}))
+    assert (tables["comparisons"][0]["change"], verdicts(tables)[1]) == (0, [])
+    assert "the largest is d" in tables["warnings"][0]
+    assert verdicts(compare(laptime, ref, stepless({"a": 40, "b": 25, "c": 10}, b=200))) == (
+        "SLOW",
+        [("b", "SLOW", "slower calls")],
+    )
+    assert verdicts(compare(laptime, ref, stepless({"a": 60, "b": 30, "c": 30, "d": 20}))) == (
+        "SLOW",
+        [("d", "ADDED", None)],
+    )
+
+
+def test_other_hardware_settings_and_shapes_are_said(laptime):
+    def side(gpu, size, **members):
+        shaped = span("aten::mm", 0, 5, **{"Input Dims": [[size, 8], [8, 8]]})
+        return trace(shaped, deviceProperties=[{"name": gpu}], **members)
+
+    ref, cmp = (
+        side("A100", 8, cuda_runtime_version=12040),
+        side("H100", 16, cuda_runtime_version=12080, with_stack=1),
+    )
+    warnings = " ".join(compare(laptime, ref, cmp)["warnings"])
+    assert all(
+        word in warnings
+        for word in ("A100, then H100", "12040, then 12080", "with_stack", "2 times the FLOPs")
+    )
+
+
+def test_pairs_prove_a_change_that_slows_everything(laptime):
+    options = ["--paired"]
+    for run in range(6):
+        machine = 1 + run % 3 / 4
+        options += [
+            f"--ref={laptime.write(f'r{9 - run}', on_cpu(run, machine))}",
+            f"--cmp={laptime.write(f'c{run}', on_cpu(9 + run, 1.1 * machine))}",
+        ]
+    row = laptime.tables("compare", *options, status=1)["comparisons"][0]
+    assert (row["verdict"], row["change"]) == ("SLOW", pytest.approx(0.1, abs=0.005))
+
+
+def test_a_summary_stands_for_its_trace(laptime):
+    expected = compare(laptime, on_cpu(1), on_cpu(2, lgamma=300))
+    laptime.run("report", "ref", "--save=ref.summary")
+    assert laptime.tables("compare", "ref.summary", "cmp", status=1) == expected
+
+
+@pytest.mark.parametrize(
+    "command", ["cp {} {{out}}", "mkdir {{out}} && cp {} {{out}}/t", "cat {}", "cp {} own.json"]
+)
+def test_commands_that_write_traces(laptime, command):
+    sides = laptime.write("a", on_cpu(1)), laptime.write("b", on_cpu(2, lgamma=300))
+    tables = laptime.tables(
+        "compare", "--save=runs", "--run", *(command.format(side) for side in sides), status=1
+    )
+    assert verdicts(tables) == ("SLOW", [("aten::lgamma", "SLOW", "slower calls")])
+    assert tables["comparisons"][0]["ref_runs"] == 5
+    assert verdicts(laptime.tables("compare", "--paired", "runs/ref", "runs/cmp", status=1)) == verdicts(
+        tables
+    )
+
+
+def test_traces_are_not_compared_with_benchmarks(laptime):
+    done = laptime.run(
+        "compare", laptime.write("a", on_cpu(1)), laptime.write("b.csv", "name,value\nx,1\n"), status=2
+    )
+    assert "cmp holds benchmark results and ref traces" in done.stderr

@@ -1,0 +1,149 @@
+"""Each diagnosis, where it must fire and where it must not."""
+
+import pytest
+from jobs import healthy, simulate
+
+LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
+
+
+def findings(laptime, body):
+    tables = laptime.report(laptime.write("t.json", simulate(body)))
+    return {row["kind"]: row for row in tables.get("findings", [])}
+
+
+def tiny_kernels(job):
+    for n in range(40):
+        job.run(f"aten::op{n}", 2)
+
+
+def sync_then_work(job):
+    healthy(job)
+    job.sync()
+    job.work("aten::cpu_work", 1000)
+
+
+def sync_and_go_on(job):
+    healthy(job)
+    job.sync()
+
+
+def load(dur):
+    def body(job):
+        job.work(LOADER, dur, cat="user_annotation")
+        healthy(job)
+
+    return body
+
+
+def communicate(is_hidden):
+    def body(job):
+        healthy(job)
+        device = job.device
+        job.device -= 3000 * is_hidden
+        message = {"Collective name": "allreduce", "In msg nelems": 10**6, "dtype": "Float", "Group size": 4}
+        job.run("record_param_comms", 2000, "ncclKernel", stream=20, **message)
+        job.device = max(job.device, device)
+
+    return body
+
+
+def elementwise(name):
+    def body(job):
+        healthy(job)
+        for n in range(20):
+            job.run(("aten::mul", "aten::add")[n % 2], 200, name)
+
+    return body
+
+
+def copy_from(memory):
+    def body(job):
+        job.run("aten::copy_", 1000, f"Memcpy HtoD ({memory} -> Device)", "gpu_memcpy", bytes=2 * 10**6)
+        healthy(job)
+
+    return body
+
+
+def slow_step(number):
+    return lambda job: healthy(job, 4 if job.steps == number else 1)
+
+
+def one_large_operator(job):
+    healthy(job)
+    job.run("aten::sort", 6000)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "step_us", "words"),
+    [
+        (tiny_kernels, "launch_bound", 8 * 239 / 6, "40 a step, of 2.00 us"),
+        (sync_then_work, "host_sync", 1010 * 5 / 6, "synchronize()"),
+        (load(6000), "input_bound", (6000 + 5 * 2030) / 6, "DataLoader"),
+        (communicate(False), "exposed_comm", 2000, "4.00 MB, or 3.00 GB/s of bus bandwidth"),
+        (elementwise("elementwise_kernel"), "unfused", 4000, "20 launches a step"),
+        (copy_from("Pageable"), "pageable_copies", 1000, "2.00 MB a step at 2.00 GB/s"),
+        (slow_step(0), "warm_up", 12010 / 6, "--steps 1-"),
+        (one_large_operator, "dominant_op", 6000, "aten::sort, is 60%"),
+    ],
+)
+def test_it_fires_alone(laptime, body, kind, step_us, words):
+    found = findings(laptime, body)
+    assert list(found) == [kind]
+    assert found[kind]["step_ns"] == pytest.approx(1000 * step_us, rel=0.005)
+    assert words in found[kind]["text"]
+    assert "try" in found[kind]["text"].lower()
+    assert "1. At most" in laptime.run("report", "t.json").stdout
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        healthy,
+        sync_and_go_on,
+        load(1000),
+        communicate(True),
+        elementwise("triton_poi_fused_mul_add"),
+        copy_from("Pinned"),
+        slow_step(3),
+    ],
+)
+def test_nothing_fires(laptime, body):
+    assert findings(laptime, body) == {}
+
+
+def test_a_long_gap_names_what_the_host_did(laptime):
+    def body(job):
+        healthy(job)
+        job.work("aten::nonzero", 9000)
+
+    found = findings(laptime, body)["launch_bound"]
+    assert (found["subject"], "CUDA graphs" in found["text"]) == ("aten::nonzero", False)
+
+
+def test_the_source_of_unfused_work_is_the_users_code(laptime):
+    def body(job):
+        healthy(job)
+        start = job.host
+        for _ in range(20):
+            job.run("aten::mul", 200)
+        frames = "nn.Module: Norm_0", "torch/nn/modules/module.py(9): _call_impl", "my/model.py(21): forward"
+        job.events += [
+            {"ph": "X", "cat": "python_function", "name": name, "pid": 1, "tid": 1, "ts": start, "dur": 200}
+            for name in frames
+        ]
+
+    assert "Norm 4.00 ms at model.py(21)" in findings(laptime, body)["unfused"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [(LOADER, "input_bound"), ("aten::lgamma", "dominant_op"), ("backend_compile", "warm_up")],
+)
+def test_without_a_device(laptime, name, kind):
+    def body(job):
+        job.work(name, 600)
+        for operator in "mm", "convolution", "softmax", "layer_norm":
+            job.work(f"aten::{operator}", 100)
+
+    found = findings(laptime, body)
+    assert (list(found), found[kind]["step_ns"], found[kind]["share"]) == ([kind], 600_000, 0.6)
