@@ -3,6 +3,8 @@ project(laptime VERSION 0.1.0 DESCRIPTION "Where the time went in ML systems" LA
 
 option(LAPTIME_PROGRAM "Build the laptime program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(LAPTIME_MPI "Build the plug-in behind --enable-mpi, if MPI is installed" ON)
+option(LAPTIME_HTTP "Build liblaptime-http, if libmicrohttpd is installed" ON)
+option(LAPTIME_INSTALL "Install the library" ${PROJECT_IS_TOP_LEVEL})
 option(LAPTIME_TESTS "Build the tests" OFF)
 option(LAPTIME_WERROR "Treat compiler warnings as errors" OFF)
 option(LAPTIME_PORTABLE "Use the portable twins of vector code" OFF)

@@ -1,9 +1,10 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET zlib libutf8proc json-c libuv libnghttp2 openssl>=3
-  sqlite3)
+  sqlite3 snappy libisal)
 include(${PROJECT_SOURCE_DIR}/cmake/llhttp.cmake)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 
 # The parser's hot loop spans several files, and relies on inlining across them.
 include(CheckIPOSupported)
@@ -15,8 +16,8 @@ list(FILTER sources EXCLUDE REGEX "/(cli/main|mpi/plugin)\\.c$")
 add_library(laptime_core STATIC ${sources})
 target_include_directories(laptime_core PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(laptime_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(laptime_core PUBLIC laptime_library PkgConfig::PACKAGES ${CSV_LIBRARY} llhttp_library
-  Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(laptime_core PUBLIC laptime_library PkgConfig::PACKAGES ${CSV_LIBRARY} ${FARMHASH_LIBRARY}
+  llhttp_library Threads::Threads m ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH plugin_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/laptime)
 set_source_files_properties(cli/team.c PROPERTIES COMPILE_DEFINITIONS LAPTIME_PLUGIN_FOLDER="${plugin_folder}")

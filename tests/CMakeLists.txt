@@ -18,6 +18,21 @@ target_include_directories(scan_portable_test PRIVATE unit)
 target_link_libraries(scan_portable_test PRIVATE laptime_core PkgConfig::TEST_PACKAGES)
 add_test(NAME scan_portable_test COMMAND scan_portable_test)
 
+# ThreadSanitizer goes with no other sanitizer, so these have their own build of the library.
+if(NOT LAPTIME_SANITIZE)
+  file(GLOB library_sources CONFIGURE_DEPENDS ../lib/*.c ../lib/internal/*.c)
+  add_library(laptime_tsan STATIC ${library_sources})
+  target_include_directories(laptime_tsan PUBLIC ../include ../lib ../src unit)
+  target_compile_definitions(laptime_tsan PRIVATE LAP_VERSION="${PROJECT_VERSION}")
+  target_compile_options(laptime_tsan PUBLIC -fsanitize=thread -g -Wno-tsan)
+  target_link_options(laptime_tsan PUBLIC -fsanitize=thread)
+  foreach(name metrics spans)
+    add_executable(${name}_tsan_test unit/lib/${name}_test.c)
+    target_link_libraries(${name}_tsan_test PRIVATE laptime_tsan PkgConfig::TEST_PACKAGES Threads::Threads m)
+    add_test(NAME ${name}_tsan_test COMMAND ${name}_tsan_test)
+  endforeach()
+endif()
+
 # Files whose peers all have to be fetched are left to ./dev test real.
 file(GLOB program_tests CONFIGURE_DEPENDS cli/test_*.py real/test_*.py)
 foreach(source ${program_tests})

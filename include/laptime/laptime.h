@@ -4,8 +4,10 @@
 
 #ifdef __cplusplus
 #define LAP_API extern "C" __attribute__((visibility("default")))
+#define LAP_API_DATA LAP_API
 #else
 #define LAP_API __attribute__((visibility("default")))
+#define LAP_API_DATA extern LAP_API
 #endif
 
 /* A call that fails leaves its object as it was. */
@@ -13,6 +15,10 @@ typedef enum lap_status {
     LAP_OK = 0,
     LAP_ERROR_MEMORY,
     LAP_ERROR_ARGUMENT,
+    LAP_ERROR_NAME,
+    LAP_ERROR_CLASH,
+    LAP_ERROR_LIMIT,
+    LAP_ERROR_SYSTEM, /* errno has the cause */
 } lap_status;
 
 /* The library's version, such as "0.1.0". */

@@ -85,3 +85,11 @@ int lap_file_replace(const char *path, const void *bytes, size_t size)
     int failure = lap_file_begin(&file, path);
     return failure ? failure : lap_file_finish(&file, write_all(file.fd, bytes, size));
 }
+
+lap_status lap_file_take(const char *path, char *text, size_t size)
+{
+    int failure = lap_file_replace(path, text, size);
+    free(text);
+    errno = failure;
+    return failure ? LAP_ERROR_SYSTEM : LAP_OK;
+}

@@ -1,6 +1,8 @@
 /* Files that are written whole or not at all. */
 #pragma once
 
+#include <laptime/laptime.h>
+
 #include <stddef.h>
 
 /* A file on its way to replacing another. */
@@ -18,3 +20,6 @@ int lap_file_finish(struct lap_new_file *file, int failure);
 /* Replaces the file at `path`, or the file that it links to, and keeps its permissions. A device or a pipe
  * is written in place. Returns 0, or an errno value and leaves the old file as it was. */
 int lap_file_replace(const char *path, const void *bytes, size_t size);
+
+/* The same as the public calls report it. It frees `text`. */
+lap_status lap_file_take(const char *path, char *text, size_t size);

@@ -29,6 +29,14 @@ static const struct column op_columns[] = {
     COLUMN(struct op_row, total_ns, "total", UNIT_NS, .expendable = 4),
 };
 
+static const struct column async_columns[] = {
+    COLUMN(struct op_row, name, "", UNIT_NAME, .flags = COLUMN_KEY),
+    COLUMN(struct op_row, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS),
+    COLUMN(struct op_row, p50_ns, "p50", UNIT_NS),
+    COLUMN(struct op_row, p99_ns, "p99", UNIT_NS),
+    COLUMN(struct op_row, max_ns, "max", UNIT_NS, .expendable = 1),
+};
+
 static const struct {
     const char *kinds;
     const char *ops;
@@ -132,7 +140,8 @@ static void add_left_out(struct document *document, const struct summary *summar
     array_for_each (recording, &summary->recordings)
         idle_threads += (size_t)recording->idle_thread_count;
     array_for_each (op, &summary->ops)
-        describing_spans += op->layer > LAST_WORK_LAYER ? (size_t)op->work.count : 0;
+        describing_spans +=
+            op->layer > LAST_WORK_LAYER && op->layer != LAYER_ASYNC ? (size_t)op->work.count : 0;
 
     /* Host and Python see the same waits, so these are not sums. */
     const struct ranking *host = &rankings[LAYER_HOST], *python = &rankings[LAYER_PYTHON];
@@ -181,6 +190,16 @@ static bool is_all_mediapipe(const struct summary *summary)
     return true;
 }
 
+static void add_async(struct document *document, const struct summary *summary,
+                      const struct view_options *options)
+{
+    struct ranking ranking = ranking_of(&document->arena, summary, LAYER_ASYNC, RANK_EVERYTHING, false);
+    if (ranking.op_count && options->layers & 1U << LAYER_ASYNC)
+        view_add_fitted(document,
+                        table_of(&document->arena, "ops", async_columns, ranking.ops, ranking.op_count),
+                        "Spans that overlap or change threads", 2, options);
+}
+
 void overview_add(struct document *document, const struct summary *summary,
                   const struct view_options *options)
 {
@@ -202,6 +221,7 @@ void overview_add(struct document *document, const struct summary *summary,
     if (rankings[LAYER_DEVICE].op_count + rankings[LAYER_HOST].op_count + rankings[LAYER_PYTHON].op_count ==
         0) {
         document_say(document, TONE_PLAIN, "There is no work in the layers shown. --all includes waits.");
+        add_async(document, summary, options);
         return;
     }
     bool shows_device = rankings[LAYER_DEVICE].op_count > 0 && summary_has_devices(summary);
@@ -217,6 +237,7 @@ void overview_add(struct document *document, const struct summary *summary,
         rankings[LAYER_PYTHON].op_count *= options->shows_all;
     }
     add_layers(document, rankings, shows_device ? 2 : 8, options);
+    add_async(document, summary, options);
 
     size_t first_note = document->blocks.count;
     if (shows_device)

@@ -25,7 +25,7 @@ static bool can_hold_steps(const struct track *track)
 static bool is_candidate(const struct trace *trace, const struct track *track, const struct span *span)
 {
     return track->layer == LAYER_HOST
-               ? span_op(trace, span)->role == ROLE_ANNOTATION
+               ? span_op(trace, span)->role == ROLE_ANNOTATION || trace->producer == PRODUCER_LIBRARY
                : text_is(trace_text(trace, trace->threads.items[track->thread].name), "XLA Modules");
 }
 

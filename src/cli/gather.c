@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "read/captures.h"
+#include "read/metrics/scrape.h"
 
 #define FIELD(name) offsetof(struct scope_options, name)
 
@@ -97,6 +98,21 @@ static bool collect_log(struct reading *reading, struct stream *stream, struct e
     return ok;
 }
 
+static bool read_scrape(struct reading *reading, struct stream *stream, struct error *err)
+{
+    if (!reading->gathering->takes_scrapes)
+        return error_foreign(err, "a scrape of metrics; laptime report A B says what happened between two");
+    struct scrape scrape = {0};
+    if (!scrape_read(stream, &scrape, err)) {
+        scrape_free(&scrape);
+        return false;
+    }
+    array_for_each (warning, &scrape.warnings)
+        document_warn(reading->document, "%s", *warning);
+    array_push(&reading->haul->scrapes, scrape);
+    return true;
+}
+
 static bool read_stream(struct reading *reading, const struct format *format, struct stream *stream,
                         const struct input *input, struct error *err)
 {
@@ -108,6 +124,8 @@ static bool read_stream(struct reading *reading, const struct format *format, st
         return collect_log(reading, stream, err);
     if (reading->gathering->visit)
         return error_foreign(err, "it has no spans (read as %s)", format->name);
+    if (format->is_scrape)
+        return read_scrape(reading, stream, err);
     if (format_has_results(format))
         return format_read_results(format, stream, input->relative_path, &haul->results, err);
     bool ok = format->read_entries(stream, &haul->entries, err);
@@ -240,4 +258,7 @@ void haul_free(struct haul *haul)
     summary_free(&haul->summary);
     results_free(&haul->results);
     entries_free(&haul->entries);
+    array_for_each (scrape, &haul->scrapes)
+        scrape_free(scrape);
+    array_free(&haul->scrapes);
 }

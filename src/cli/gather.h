@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "cli/team.h"
 #include "core/document.h"
+#include "core/scrape.h"
 #include "core/summary.h"
 #include "read/formats.h"
 #include "read/inputs.h"
@@ -21,6 +22,7 @@ struct gathering {
     struct scope scope;
     bool keeps_all_shapes;
     bool wants_tree;
+    bool takes_scrapes;
     int64_t jobs; /* threads; 0 for what the machine suits */
     struct team team;
     trace_visitor *visit; /* gets each trace, with its self times, in place of the summary */
@@ -33,6 +35,7 @@ struct haul {
     struct summary summary;
     struct entries entries;
     struct results results;
+    scrape_list scrapes;
     size_t entries_file_count;
     size_t read_count;
     size_t failure_count;

@@ -3,6 +3,7 @@
 #include "analysis/metric_entries.h"
 #include "analysis/overview.h"
 #include "analysis/results_table.h"
+#include "analysis/scrape_table.h"
 #include "analysis/warnings.h"
 #include "cli/gather.h"
 #include "cli/output.h"
@@ -85,20 +86,24 @@ static void write_help(FILE *out)
         "Usage: laptime report [OPTION]... FILE...\n"
         "Say where the time went.\n\n"
         "FILE is a Chrome trace (PyTorch, ONNX Runtime, clang), an XPlane (JAX, TensorFlow), an SQLite\n"
-        "export of Nsight Systems, a MediaPipe log, a saved summary, a CSV of entries, or benchmark results\n"
-        "(see laptime compare --help); plain or gzip; a folder of them; or - for standard input.\n\n"
+        "export of Nsight Systems, a MediaPipe log, a saved summary, a CSV of entries, a Prometheus scrape,\n"
+        "or benchmark results (see laptime compare --help); plain or gzip; a folder of them; or - for\n"
+        "standard input.\n\n"
         "Examples:\n"
         "  laptime report trace.json.gz                     the overview, on one screen\n"
         "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
         "  laptime report trace.json.gz --filter conv       only the convolutions\n"
         "  laptime report trace.json.gz --format folded     stacks for a flame graph\n"
+        "  laptime report before.prom after.prom            what a server did between two scrapes\n"
         "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
         "Views:\n"
         "  overview     the first screen, in text and Markdown\n",
         out);
     for (const struct view *view = views; view->name; view++)
         fprintf(out, "  %-12s %s\n", view->name, view->help);
-    fputs("  benchmarks   each benchmark and metric of result files\n", out);
+    fputs("  benchmarks   each benchmark and metric of result files\n"
+          "  metrics      each series of a scrape\n",
+          out);
     options_write_help(groups, out);
 }
 
@@ -139,6 +144,7 @@ static bool check_views(const struct report *report, struct error *err)
     for (const struct view *view = views; view->name; view++)
         array_push(&known, view->name);
     array_push(&known, "benchmarks");
+    array_push(&known, "metrics");
     if (report->view.is_for_people)
         array_push(&known, "overview");
     array_push(&known, NULL);
@@ -162,6 +168,7 @@ static bool prepare(struct report *report, struct error *err)
     const struct selection *selection = &options->output.selection;
     report->view.has_choices =
         selection->columns.count || selection->sort.count || selection->filters.count || selection->top;
+    report->gathering.takes_scrapes = true;
     report->gathering.jobs = options->jobs;
     report->gathering.format_name = options->input_format;
     report->gathering.keeps_all_shapes = text_list_has(&options->output.views, "shapes");
@@ -219,6 +226,19 @@ static bool write_tables(struct report *report, struct error *err)
     const struct report_options *options = &report->options;
     if (!isnan(options->xla.total) || options->xla.metric_name || options->xla.entry_name)
         return error_set(err, "--total, --metric-name and --entry-name need --format xla");
+    const scrape_list *scrapes = &report->haul.scrapes;
+    bool has_only_scrapes = scrapes->count == report->haul.read_count;
+    if (text_list_has(&options->output.views, "metrics") || has_only_scrapes) {
+        if (scrapes->count == 0)
+            return error_set(err, "--view metrics needs a Prometheus scrape");
+        if (has_only_scrapes &&
+            options->output.views.count > (size_t)text_list_has(&options->output.views, "metrics"))
+            return error_set(err, "a scrape has one view, metrics");
+        if (!scrape_table_add(&report->document, scrapes, &report->view, err))
+            return false;
+    } else if (scrapes->count) {
+        document_warn(&report->document, "the inputs also hold scrapes of metrics: see --view metrics");
+    }
     array_for_each (name, &options->output.views)
         add_view(report, *name);
     if (options->output.views.count == 0)
@@ -343,6 +363,9 @@ static bool run(struct report *report, text_list *paths, struct error *err)
     if (!haul_protect(haul, report->output.path, err) || !haul_protect(haul, report->options.save_path, err))
         return false;
 
+    if (haul->scrapes.count == haul->read_count && !report->output.format.render)
+        return error_set(err, "--format %s does not apply to a scrape of metrics",
+                         report->output.format.name);
     if (haul->failure_count)
         document_warn(&report->document, "%zu file%s could not be read; this report covers the rest",
                       haul->failure_count, plural(haul->failure_count));

@@ -5,3 +5,4 @@ int report_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int load_main(int argc, char **argv);
 int export_main(int argc, char **argv);
+int model_main(int argc, char **argv);

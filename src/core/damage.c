@@ -37,6 +37,7 @@ struct damage_words damage_describe(enum damage_kind kind)
         [DAMAGE_BROKEN_PART] = {"place", "where a plane or a line breaks off", "the rest of it is left out"},
         [DAMAGE_UNCLOSED_RANGE] = {"unclosed NVTX range", "with no true end", "ended with the last event"},
         [DAMAGE_NO_SPANS] = {NULL, "the trace has no spans", "was the profiler active?"},
+        [DAMAGE_UNRECORDED] = {"span", "that a full buffer dropped", "counts and times cover the rest"},
     };
     return words[kind];
 }

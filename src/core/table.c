@@ -129,3 +129,15 @@ const void *table_rest_row(struct arena *arena, const struct table *table)
         memcpy(row + labelled->offset, (const void *)&label, sizeof label);
     return row;
 }
+
+struct table *table_hide_empty(struct table *table)
+{
+    for (struct column *column = table->columns; column < table->columns + table->column_count; column++) {
+        size_t row = 0;
+        while (row < table->row_count && column_value(column, table->rows[row]).type == VALUE_NONE)
+            row++;
+        if (row > 0 && row == table->row_count)
+            column->flags |= COLUMN_DETAIL;
+    }
+    return table;
+}

@@ -26,6 +26,7 @@ const char *producer_name(enum producer producer)
         [PRODUCER_CLANG] = "clang",
         [PRODUCER_MEDIAPIPE] = "MediaPipe",
         [PRODUCER_NSIGHT] = "Nsight Systems",
+        [PRODUCER_LIBRARY] = "liblaptime",
     };
     return names[producer];
 }

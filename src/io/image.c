@@ -4,7 +4,9 @@
 #include "io/proto.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LEAST_RELEASED_BYTES = MIB };
@@ -23,20 +25,34 @@ static bool map(struct image *image, size_t size, struct error *err)
 }
 
 /* The file lies over anonymous memory, which pads it. */
-static bool map_file(struct image *image, const struct stream *stream, struct error *err)
+static bool map_file(struct image *image, int fd, size_t size, struct error *err)
 {
-    image->size = (size_t)stream->file_bytes;
-    return map(image, image->size, err) &&
-           (mmap(image->bytes, image->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED,
-                 stream->plain_fd, 0) != MAP_FAILED ||
-            error_set(err, "cannot map the file: %s; pipe it in", strerror(errno)));
+    image->size = size;
+    return map(image, size, err) && (size == 0 ||
+                                     mmap(image->bytes, size, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, fd, 0) != MAP_FAILED ||
+                                     error_set(err, "cannot map the file: %s", strerror(errno)));
+}
+
+bool image_map(struct image *image, const char *path, struct error *err)
+{
+    *image = (struct image){0};
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return error_set(err, "%s", strerror(errno));
+    bool ok = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
+                  ? map_file(image, fd, (size_t)status.st_size, err)
+                  : error_set(err, "not a regular file");
+    close(fd);
+    return ok;
 }
 
 bool image_load(struct image *image, struct stream *stream, struct error *err)
 {
     *image = (struct image){0};
     if (stream->plain_fd >= 0)
-        return map_file(image, stream, err);
+        return map_file(image, stream->plain_fd, (size_t)stream->file_bytes, err);
     for (;;) {
         struct slice window = stream_window(stream);
         size_t size = image->size + window.size;

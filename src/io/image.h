@@ -15,6 +15,9 @@ struct image {
 /* The stream must still be at its first window. Free the image whatever the result. */
 bool image_load(struct image *image, struct stream *stream, struct error *err);
 
+/* A regular file's own bytes, whatever they look like. Free the image whatever the result. */
+bool image_map(struct image *image, const char *path, struct error *err);
+
 static inline struct slice image_bytes(const struct image *image)
 {
     return (struct slice){image->bytes, image->size};

@@ -2,6 +2,7 @@
 
 #include "io/image.h"
 #include "read/entries_csv.h"
+#include "read/metrics/scrape.h"
 #include "read/results/readers.h"
 #include "read/trace/chrome.h"
 #include "read/trace/mediapipe.h"
@@ -30,6 +31,7 @@ static const struct format formats[] = {
     {"trtexec", trtexec_sniff, .read_document = trtexec_read},
     {"vllm", vllm_sniff, .read_document = vllm_read},
     {"levels", levels_json_sniff, .read_document = levels_json_read},
+    {"prometheus", scrape_sniff, .is_scrape = true},
     {"levels-csv", levels_csv_sniff, .read_text = levels_csv_read},
     {"mlperf", mlperf_sniff, .read_text = mlperf_read},
     {"perf_analyzer", perf_analyzer_sniff, .read_text = perf_analyzer_read},

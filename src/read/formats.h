@@ -33,6 +33,7 @@ struct format {
     document_reader *read_document;
     text_reader *read_text;
     bool is_summary;
+    bool is_scrape;
     bool is_mediapipe; /* whose files are read together */
 };
 

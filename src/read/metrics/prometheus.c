@@ -66,6 +66,15 @@ static char *take_labels(char *at, struct metric_sample *sample, label_list *lab
     return at ? at + 1 : NULL;
 }
 
+/* A timestamp and an exemplar may follow the value. */
+static bool is_sample_end(char *rest)
+{
+    const char *word = lines_take_word(&rest);
+    if (word && isfinite(lines_number(word)))
+        word = lines_take_word(&rest);
+    return !word || *word == '#';
+}
+
 static bool parse_sample(char *line, struct metric_sample *sample, label_list *labels)
 {
     char *name_end = skip_name(line), *at = skip_blanks(name_end);
@@ -77,31 +86,65 @@ static bool parse_sample(char *line, struct metric_sample *sample, label_list *l
     labels->count = 0;
     at = has_labels ? take_labels(at + 1, sample, labels) : at;
 
-    /* A timestamp and an exemplar may follow. */
     const char *word = at ? lines_take_word(&at) : NULL;
     sample->labels = labels->items;
     sample->label_count = labels->count;
     sample->value = lines_number(word);
     return word && *sample->name && !strpbrk(word, "xX") &&
-           (!isnan(sample->value) || text_matches("nan", word));
+           (!isnan(sample->value) || text_matches("nan", word)) && is_sample_end(at);
+}
+
+static bool ends_within_quotes(const char *line, bool is_within)
+{
+    for (; *line; line++) {
+        if (is_within && *line == '\\' && line[1])
+            line++;
+        else if (*line == '"')
+            is_within = !is_within;
+    }
+    return is_within;
+}
+
+/* TF Serving leaves a line feed in a label's value unescaped, and Prometheus accepts that. */
+static bool parse_long_sample(struct lines *lines, const char *first, buffer *joined,
+                              struct metric_sample *sample, label_list *labels)
+{
+    enum { MOST_LINES = 16 };
+    struct lines ahead = {lines->rest};
+    bool is_open = true;
+    joined->count = 0;
+    buffer_append_text(joined, first);
+    for (char *line; is_open && ahead.number < MOST_LINES && (line = lines_next(&ahead)) != NULL;) {
+        buffer_printf(joined, "\n%s", line);
+        is_open = ends_within_quotes(line, true);
+    }
+    array_free(&ahead.line);
+    if (is_open || !parse_sample(joined->items, sample, labels))
+        return false;
+    lines->rest = ahead.rest;
+    lines->number += ahead.number;
+    return true;
 }
 
 bool prometheus_parse(struct slice text, prometheus_visitor *visit, void *context, struct error *err)
 {
     struct lines lines = {text};
     label_list labels = {0};
+    buffer joined = {0};
     bool ok = true;
     for (char *line; (line = lines_next(&lines)) != NULL;) {
         struct metric_sample sample;
         line = skip_blanks(line);
         if (*line == '#' || *line == '\0')
             continue;
-        if (parse_sample(line, &sample, &labels))
+        if (ends_within_quotes(line, false) ? parse_long_sample(&lines, line, &joined, &sample, &labels)
+                                            : parse_sample(line, &sample, &labels))
             visit(context, &sample);
         else if (ok)
             ok = error_set(err, "line %zu is not a Prometheus sample", lines.number);
     }
     array_free(&labels);
+    array_free(&joined);
     return ok;
 }
 

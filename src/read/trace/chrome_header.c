@@ -51,7 +51,7 @@ static void read_job(struct json object, struct trace *trace)
     set_fact(trace, FACT_COLLECTIVES_VERSION, member_text(object, "nccl_version"));
 }
 
-/* What laptime export knew of the source. */
+/* What laptime export knew of the source, or what liblaptime says of itself. */
 static void read_export(struct json object, struct trace *trace)
 {
     read_rank(object, trace);
@@ -61,6 +61,10 @@ static void read_export(struct json object, struct trace *trace)
         if (slice_is(member_text(object, "producer").raw, producer_name(producer)))
             trace->producer = producer;
     }
+    struct json_text dropped = member_text(object, "dropped");
+    if (dropped.raw.size)
+        trace->damage.kinds[DAMAGE_UNRECORDED] =
+            (struct damage_tally){MIN(MAX(json_scale_number(dropped.raw, 0), 0), INT64_C(1) << 48), NO_VALUE};
     buffer scratch = {0};
     struct json_text graph = member_text(object, "calculators");
     graph_free(&trace->graph);

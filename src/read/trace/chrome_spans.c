@@ -32,6 +32,8 @@ static const struct chrome_category categories[] = {
     {"Memset", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
     {"Session", LAYER_HOST, ROLE_PLAIN, PRODUCER_ONNX_RUNTIME},
     {"Node", LAYER_HOST, ROLE_OPERATOR, PRODUCER_ONNX_RUNTIME},
+    {"laptime", LAYER_HOST, ROLE_PLAIN, PRODUCER_LIBRARY},
+    {"laptime_async", LAYER_ASYNC, ROLE_PLAIN, PRODUCER_LIBRARY},
     {NULL, LAYER_HOST, ROLE_PLAIN, PRODUCER_UNKNOWN},
 };
 
@@ -188,6 +190,9 @@ bool chrome_spans_add(struct chrome_spans *spans, const struct chrome_event *eve
 {
     struct slice phase_text = json_decode(event->phase, &spans->scratch);
     int phase = phase_text.size == 1 ? phase_text.bytes[0] : 0;
+    /* liblaptime gives the beginning of an async span its duration too. */
+    if (phase == 'b' && slice_is(event->category.raw, "laptime_async"))
+        phase = 'X';
     if (phase != 'X' && phase != 'B' && phase != 'E' && phase != 'M') {
         if (phase_text.size == 0 && event->dur_ns != JSON_NO_NUMBER)
             damage_note(&spans->trace->damage, DAMAGE_DROPPED_EVENT, offset);

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.21)
+project(instrumented C)
+
+find_package(laptime REQUIRED)
+add_executable(instrumented instrumented.c)
+target_link_libraries(instrumented PRIVATE laptime::laptime)
+if(TARGET laptime::http)
+  target_link_libraries(instrumented PRIVATE laptime::http)
+  target_compile_definitions(instrumented PRIVATE SERVES_METRICS)
+endif()

@@ -1,0 +1,85 @@
+#include "internal/threads.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Thread_local struct lap_thread lap_this_thread = {LAP_NO_SEAT};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t key;
+static bool has_key;
+static bool *is_taken;
+static uint32_t seat_count;
+static void (*child_handler)(void);
+
+static void leave_seat(void *unused)
+{
+    (void)unused;
+    lap_lock();
+    is_taken[lap_this_thread.seat] = false;
+    lap_this_thread = (struct lap_thread){LAP_NO_SEAT};
+    lap_unlock();
+}
+
+/* Only the thread that forked goes on. */
+static void in_child(void)
+{
+    for (uint32_t seat = 0; seat < seat_count; seat++)
+        is_taken[seat] = seat == lap_this_thread.seat;
+    lap_this_thread.id = 0;
+    if (child_handler)
+        child_handler();
+    lap_unlock();
+}
+
+static void set_up(void)
+{
+    has_key = pthread_key_create(&key, leave_seat) == 0;
+    pthread_atfork(lap_lock, lap_unlock, in_child);
+}
+
+void lap_lock(void)
+{
+    pthread_once(&once, set_up);
+    pthread_mutex_lock(&lock);
+}
+
+void lap_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+bool lap_take_seat(void)
+{
+    if (lap_this_thread.seat != LAP_NO_SEAT)
+        return true;
+    uint32_t seat = 0;
+    while (seat < seat_count && is_taken[seat])
+        seat++;
+    if (seat == seat_count) {
+        bool *grown = realloc(is_taken, (size_t)seat + 1);
+        if (!grown)
+            return false;
+        is_taken = grown;
+        is_taken[seat_count++] = false;
+    }
+    if (!has_key || pthread_setspecific(key, &lap_this_thread) != 0)
+        return false;
+    is_taken[seat] = true;
+    lap_this_thread.seat = seat;
+    return true;
+}
+
+void lap_in_child_after_fork(void (*handler)(void))
+{
+    child_handler = handler;
+}
+
+void *lap_allocate_lines(uint64_t size)
+{
+    size = (size + LAP_CACHE_LINE - 1) / LAP_CACHE_LINE * LAP_CACHE_LINE;
+    void *lines = aligned_alloc(LAP_CACHE_LINE, size);
+    return lines ? memset(lines, 0, size) : NULL;
+}

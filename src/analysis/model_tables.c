@@ -1,0 +1,249 @@
+#include "analysis/model_tables.h"
+
+#include "base/units.h"
+
+struct model_row {
+    const char *path, *format, *fingerprint, *singleprint;
+    const char *saved_model_checksum, *graph_def_program_hash, *signature_def_hash, *saved_object_graph_hash,
+        *checkpoint_hash;
+    const char *computed_singleprint, *description, *tags;
+    int64_t write_version, tensors, parameters, faults;
+    struct figure bytes;
+};
+
+#define MODEL_DETAIL(field, unit) COLUMN(struct model_row, field, #field, unit, .flags = COLUMN_DETAIL)
+
+static const struct column model_columns[] = {
+    COLUMN(struct model_row, path, "path", UNIT_TEXT, .flags = COLUMN_KEY),
+    COLUMN(struct model_row, format, "format", UNIT_TEXT),
+    COLUMN(struct model_row, fingerprint, "fingerprint", UNIT_TEXT),
+    MODEL_DETAIL(singleprint, UNIT_TEXT),
+    MODEL_DETAIL(saved_model_checksum, UNIT_TEXT),
+    MODEL_DETAIL(graph_def_program_hash, UNIT_TEXT),
+    MODEL_DETAIL(signature_def_hash, UNIT_TEXT),
+    MODEL_DETAIL(saved_object_graph_hash, UNIT_TEXT),
+    MODEL_DETAIL(checkpoint_hash, UNIT_TEXT),
+    MODEL_DETAIL(computed_singleprint, UNIT_TEXT),
+    MODEL_DETAIL(description, UNIT_TEXT),
+    COLUMN(struct model_row, tags, "tags", UNIT_TEXT),
+    MODEL_DETAIL(write_version, UNIT_ID),
+    COLUMN(struct model_row, tensors, "tensors", UNIT_COUNT),
+    COLUMN(struct model_row, parameters, "parameters", UNIT_COUNT),
+    COLUMN(struct model_row, bytes, "size", UNIT_FIGURE),
+    COLUMN(struct model_row, faults, "faults", UNIT_COUNT),
+};
+
+struct port_row {
+    const char *model, *signature, *direction, *name, *dtype, *shape;
+};
+
+static const struct column port_columns[] = {
+    COLUMN(struct port_row, signature, "Signature", UNIT_TEXT, .flags = COLUMN_KEY),
+    COLUMN(struct port_row, direction, "direction", UNIT_TEXT),
+    COLUMN(struct port_row, name, "name", UNIT_TEXT),
+    COLUMN(struct port_row, dtype, "dtype", UNIT_TEXT),
+    COLUMN(struct port_row, shape, "shape", UNIT_TEXT),
+    COLUMN(struct port_row, model, "model", UNIT_TEXT),
+};
+
+struct tensor_row {
+    const char *model;
+    struct name name;
+    const char *dtype, *shape;
+    int64_t elements, bytes;
+    const char *use;
+    struct status state;
+};
+
+static const struct column tensor_columns[] = {
+    COLUMN(struct tensor_row, name, "Tensor", UNIT_NAME, .flags = COLUMN_KEY),
+    COLUMN(struct tensor_row, dtype, "dtype", UNIT_TEXT),
+    COLUMN(struct tensor_row, shape, "shape", UNIT_TEXT),
+    COLUMN(struct tensor_row, elements, "elements", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 1),
+    COLUMN(struct tensor_row, bytes, "bytes", UNIT_COUNT, .flags = COLUMN_ADDS),
+    COLUMN(struct tensor_row, use, "use", UNIT_TEXT),
+    COLUMN(struct tensor_row, state, "state", UNIT_STATUS),
+    COLUMN(struct tensor_row, model, "model", UNIT_TEXT),
+};
+
+struct operation_row {
+    const char *model, *op;
+    int64_t count, in_graph, in_functions;
+};
+
+static const struct column operation_columns[] = {
+    COLUMN(struct operation_row, op, "Operation", UNIT_TEXT, .flags = COLUMN_KEY),
+    COLUMN(struct operation_row, count, "count", UNIT_COUNT, .flags = COLUMN_ADDS),
+    COLUMN(struct operation_row, in_graph, "at the top", UNIT_COUNT, .flags = COLUMN_ADDS),
+    COLUMN(struct operation_row, in_functions, "in functions", UNIT_COUNT, .flags = COLUMN_ADDS),
+    COLUMN(struct operation_row, model, "model", UNIT_TEXT),
+};
+
+static const char *singleprint_of(struct arena *arena, const uint64_t hashes[HASH_COUNT])
+{
+    lap_fingerprint fingerprint = model_fingerprint(hashes);
+    char text[LAP_FINGERPRINT_BYTES];
+    return arena_strdup(arena, lap_fingerprint_singleprint(&fingerprint, text));
+}
+
+static int64_t tensor_count(const struct stored_model *model)
+{
+    int64_t count = 0;
+    array_for_each (tensor, &model->tensors)
+        count += tensor->use != USE_ASSET;
+    return count;
+}
+
+/* Hashes are text, since JSON's readers would round them. */
+static struct model_row model_row_of(struct arena *arena, const struct stored_model *model)
+{
+    const char *hashes[HASH_COUNT] = {0};
+    for (enum model_hash hash = 0; model_has_fingerprint(model) && hash < HASH_COUNT; hash++)
+        hashes[hash] = arena_printf(arena, "%llu", (unsigned long long)model->stored[hash]);
+    return (struct model_row){
+        model->path,
+        model->format,
+        model->fingerprint,
+        model_has_fingerprint(model) ? singleprint_of(arena, model->stored) : NULL,
+        hashes[0],
+        hashes[1],
+        hashes[2],
+        hashes[3],
+        hashes[4],
+        model->write_version ? singleprint_of(arena, model->computed) : NULL,
+        model->description,
+        model->tags,
+        model->write_version ? model->write_version : NO_VALUE,
+        tensor_count(model),
+        stored_model_elements(model, USE_WEIGHT),
+        (int64_t)model->faults.count,
+        {(double)model->file_bytes, arena_strdup(arena, format_bytes(model->file_bytes).text)}};
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const struct tensor_row *a = left, *b = right;
+    if (!a->state.word != !b->state.word)
+        return a->state.word ? -1 : 1;
+    if (!a->use != !b->use)
+        return a->use ? 1 : -1;
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : strverscmp(a->name.whole, b->name.whole);
+}
+
+static struct table *tensors_of(struct arena *arena, const struct stored_model *model, const char *path,
+                                bool is_for_people)
+{
+    static const char *const uses[] = {[USE_WEIGHT] = "weight",
+                                       [USE_OPTIMISER] = "optimiser",
+                                       [USE_ALIAS] = "second name",
+                                       [USE_BOOKKEEPING] = "bookkeeping"};
+    struct tensor_row *rows = arena_new(arena, struct tensor_row, model->tensors.count);
+    size_t count = 0;
+    array_for_each (tensor, &model->tensors) {
+        const char *suffix = strstr(tensor->name, "/.ATTRIBUTES/VARIABLE_VALUE");
+        if (tensor->use != USE_ASSET)
+            rows[count++] = (struct tensor_row){
+                path,
+                {tensor->name,
+                 suffix ? arena_copy(arena, tensor->name, (size_t)(suffix - tensor->name)) : NULL},
+                tensor->dtype,
+                tensor->shape,
+                tensor->elements,
+                tensor->bytes,
+                is_for_people && tensor->use == USE_WEIGHT ? NULL : uses[tensor->use],
+                {tensor->is_missing   ? "missing"
+                 : tensor->is_corrupt ? "corrupt"
+                                      : NULL,
+                 TONE_BAD}};
+    }
+    if (is_for_people)
+        sort_items(rows, count, sizeof *rows, by_size);
+    return table_of(arena, "tensors", tensor_columns, rows, count);
+}
+
+static struct table *table_of_one(struct arena *arena, const char *name, const struct stored_model *model,
+                                  const char *path, bool is_for_people)
+{
+    if (text_is(name, "tensors"))
+        return tensors_of(arena, model, path, is_for_people);
+    if (text_is(name, "signatures")) {
+        struct port_row *rows = arena_new(arena, struct port_row, model->ports.count), *row = rows;
+        array_for_each (port, &model->ports)
+            *row++ = (struct port_row){path,       port->signature, port->direction,
+                                       port->name, port->dtype,     port->shape};
+        return table_of(arena, name, port_columns, rows, model->ports.count);
+    }
+    if (text_is(name, "operations")) {
+        struct operation_row *rows = arena_new(arena, struct operation_row, model->operations.count),
+                             *row = rows;
+        array_for_each (operation, &model->operations)
+            *row++ = (struct operation_row){path, operation->op, operation->count, operation->in_graph,
+                                            operation->in_functions};
+        return table_of(arena, name, operation_columns, rows, model->operations.count);
+    }
+    struct model_row *row = arena_new(arena, struct model_row, 1);
+    *row = model_row_of(arena, model);
+    return table_of(arena, name, model_columns, row, 1);
+}
+
+struct table *model_table(struct arena *arena, const char *name, const struct stored_model *models,
+                          size_t count, bool is_for_people)
+{
+    struct table *table =
+        table_of_one(arena, name, models, count > 1 || !is_for_people ? models->path : NULL, is_for_people);
+    for (size_t i = 1; i < count; i++)
+        table_append(arena, table, table_of_one(arena, name, &models[i], models[i].path, is_for_people));
+    return table_hide_empty(table);
+}
+
+static void say_verdict(struct document *document, const struct stored_model *model)
+{
+    const char *count = arena_strdup(&document->arena, lap_number_grouped(tensor_count(model)).text);
+    if (model->faults.count)
+        document_go_on(document, TONE_BAD, "Damaged: %zu fault%s, named in the warnings.",
+                       model->faults.count, plural(model->faults.count));
+    else if (model_has_fingerprint(model))
+        document_go_on(document, TONE_GOOD,
+                       "Intact: the five hashes match, and so does the CRC of each of %s tensors.", count);
+    else if (model->has_crcs)
+        document_go_on(document, TONE_GOOD,
+                       "The CRC of each of %s tensors matches. There is no fingerprint to check.", count);
+    else
+        document_go_on(document, TONE_PLAIN,
+                       "No tensor is cut off. There are no checksums, so values are not checked.");
+}
+
+void model_introduce(struct document *document, const struct stored_model *model, const char *prefix,
+                     bool is_verified)
+{
+    struct arena *arena = &document->arena;
+    buffer text = {0};
+    buffer_printf(&text, "%s%s: %s", prefix, model->path,
+                  model->write_version             ? "SavedModel"
+                  : text_is(model->format, "gguf") ? "GGUF"
+                                                   : model->format);
+    if (model->write_version)
+        buffer_printf(&text, " version %d", (int)model->write_version);
+    if (model->description)
+        buffer_printf(&text, ", %s", model->description);
+    if (model->tags && *model->tags)
+        buffer_printf(&text, ", tags %s", model->tags);
+    document_say(document, TONE_STRONG, "%s", buffer_finish(&text, arena));
+
+    int64_t state = stored_model_elements(model, USE_OPTIMISER);
+    document_go_on(
+        document, TONE_PLAIN, "%s parameters%s; %s tensors; %s on disk.",
+        lap_number_grouped(stored_model_elements(model, USE_WEIGHT)).text,
+        state ? arena_printf(arena, ", and %s values of the optimiser", lap_number_grouped(state).text) : "",
+        lap_number_grouped(tensor_count(model)).text, format_bytes(model->file_bytes).text);
+    if (model_has_fingerprint(model)) {
+        document_go_on(document, TONE_PLAIN, "Singleprint %s", singleprint_of(arena, model->stored));
+        document_go_on(document, TONE_PLAIN, "Checksum %llu",
+                       (unsigned long long)model->stored[HASH_CHECKSUM]);
+    } else if (model->write_version) {
+        document_go_on(document, TONE_PLAIN, "Fingerprint %s. The files give the singleprint %s",
+                       model->fingerprint, singleprint_of(arena, model->computed));
+    }
+    if (is_verified || model->faults.count)
+        say_verdict(document, model);
+}

@@ -1,0 +1,130 @@
+#include "analysis/scrape_interval.h"
+
+#include <math.h>
+
+static bool has_same_bounds(const struct scraped *a, const struct scraped *b)
+{
+    bool is_same = a->points.count == b->points.count;
+    for (size_t i = 0; is_same && i < a->points.count; i++)
+        is_same = a->points.items[i].at == b->points.items[i].at;
+    return is_same;
+}
+
+static bool went_down(const struct scraped *before, const struct scraped *after)
+{
+    if (after->type == METRIC_HISTOGRAM && !has_same_bounds(before, after))
+        return true;
+    for (size_t i = 0; after->type == METRIC_HISTOGRAM && i < after->points.count; i++) {
+        if (after->points.items[i].value < before->points.items[i].value)
+            return true;
+    }
+    return after->value < before->value || after->count < before->count;
+}
+
+static void add(double *total, double before, double after)
+{
+    if (!isnan(after))
+        *total = (isnan(*total) ? 0 : *total) + after - (isnan(before) ? 0 : before);
+}
+
+/* `before` is NULL if the metric started from nothing. A summary's quantiles cannot be subtracted. */
+static void add_increase(struct scraped *total, const struct scraped *before, const struct scraped *after)
+{
+    bool is_first = isnan(total->count);
+    add(&total->value, before ? before->value : 0, after->value);
+    add(&total->count, before ? before->count : 0, after->count);
+    add(&total->sum, before ? before->sum : 0, after->sum);
+    if (after->type != METRIC_HISTOGRAM)
+        return;
+    for (size_t i = 0; is_first && total->points.count == i && i < after->points.count; i++)
+        array_push(&total->points, (struct metric_point){after->points.items[i].at, 0});
+    if (!has_same_bounds(total, after))
+        total->points.count = 0;
+    for (size_t i = 0; i < total->points.count; i++)
+        add(&total->points.items[i].value, before ? before->points.items[i].value : 0,
+            after->points.items[i].value);
+}
+
+static double start_of(const struct scrape *scrape)
+{
+    const struct scraped *start = scrape_find(scrape, "process_start_time_seconds", "");
+    return start ? start->value : NAN;
+}
+
+/* A series that one scrape missed goes on from where it was last seen. */
+static const struct scraped *last_seen(const struct scrape *first, const struct scrape *after,
+                                       const struct scraped *metric)
+{
+    const struct scraped *seen = NULL;
+    for (; !seen && after > first; after--)
+        seen = scrape_find(after - 1, metric->name, metric->labels);
+    return seen;
+}
+
+/* `*since` is the first scrape after the last restart. */
+static bool add_step(const struct scrape **since, const struct scrape *after, struct scrape *interval,
+                     struct error *err)
+{
+    const struct scrape *before = after - 1;
+    /* Exporters derive the start from the time of boot, which wavers by a second. */
+    double moved = start_of(after) - start_of(before);
+    bool has_restarted = moved > 2;
+    *since = has_restarted ? after : *since;
+    size_t shared = 0, fallen = 0, risen = 0;
+    array_for_each (metric, &after->metrics) {
+        const struct scraped *old = last_seen(*since, after, metric);
+        shared += old != NULL;
+        if (!metric_accumulates(metric))
+            continue;
+        bool is_reset = old && (went_down(old, metric) || metric->created > old->created);
+        fallen += is_reset;
+        risen += old && !is_reset && went_down(metric, old);
+        add_increase(scrape_metric(interval, metric->name, metric->labels, metric->type),
+                     is_reset ? NULL : old, metric);
+    }
+    if (moved < -2 || (moved == 0 && fallen && !risen))
+        return error_set(err, "%s was taken before %s; give the earlier scrape first", after->path,
+                         before->path);
+    if (!has_restarted && shared == 0)
+        return error_set(err, "%s and %s have no series in common; give scrapes of one server", before->path,
+                         after->path);
+    struct arena *arena = &interval->keys.arena;
+    if (has_restarted)
+        array_push(
+            &interval->warnings,
+            arena_printf(
+                arena,
+                "the server restarted between %s and %s; what it did from the first until the restart is unknown",
+                before->path, after->path));
+    else if (fallen)
+        array_push(
+            &interval->warnings,
+            arena_printf(
+                arena,
+                "%zu series started again between %s and %s, so the increase is the new value; if nothing restarted, the files are in the wrong order",
+                fallen, before->path, after->path));
+    return true;
+}
+
+bool scrape_interval(const scrape_list *scrapes, struct scrape *interval, struct error *err)
+{
+    const struct scrape *since = scrapes->items;
+    for (size_t i = 1; i < scrapes->count; i++) {
+        if (!add_step(&since, &scrapes->items[i], interval, err))
+            return false;
+    }
+    array_for_each (metric, &array_last(scrapes)->metrics) {
+        if (metric_accumulates(metric))
+            continue;
+        const struct scraped *first = scrape_find(scrapes->items, metric->name, metric->labels);
+        struct scraped *gauge = scrape_metric(interval, metric->name, metric->labels, metric->type);
+        gauge->value = metric->value;
+        gauge->count = metric->count;
+        gauge->sum = metric->type == METRIC_GAUGE_HISTOGRAM ? metric->sum
+                     : first                                ? metric->value - first->value
+                                                            : NAN;
+        array_for_each (point, &metric->points)
+            array_push(&gauge->points, *point);
+    }
+    return true;
+}

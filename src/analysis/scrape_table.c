@@ -1,0 +1,204 @@
+#include "analysis/scrape_table.h"
+
+#include "analysis/scrape_interval.h"
+#include "base/units.h"
+
+#include <math.h>
+
+struct row {
+    const char *name;
+    const char *labels;
+    const char *series;
+    const char *type;
+    struct figure value, change, count, sum, mean, p50, p90, p99;
+    double p50_low, p50_high, p90_low, p90_high, p99_low, p99_high;
+};
+
+#define DETAIL(field, unit) COLUMN(struct row, field, #field, unit, .flags = COLUMN_DETAIL)
+
+static const struct column columns[] = {
+    COLUMN(struct row, series, "series", UNIT_TEXT, .flags = COLUMN_KEY | COLUMN_FOR_PEOPLE),
+    COLUMN(struct row, name, "name", UNIT_TEXT, .flags = COLUMN_KEY | COLUMN_DETAIL),
+    COLUMN(struct row, labels, "labels", UNIT_TEXT, .flags = COLUMN_KEY | COLUMN_DETAIL),
+    DETAIL(type, UNIT_TEXT),
+    COLUMN(struct row, value, "value", UNIT_FIGURE),
+    COLUMN(struct row, change, "change", UNIT_FIGURE),
+    COLUMN(struct row, count, "count", UNIT_FIGURE),
+    DETAIL(sum, UNIT_FIGURE),
+    COLUMN(struct row, mean, "mean", UNIT_FIGURE),
+    COLUMN(struct row, p50, "p50", UNIT_FIGURE, .expendable = 1),
+    COLUMN(struct row, p90, "p90", UNIT_FIGURE, .expendable = 2),
+    COLUMN(struct row, p99, "p99", UNIT_FIGURE),
+    DETAIL(p50_low, UNIT_REAL),
+    DETAIL(p50_high, UNIT_REAL),
+    DETAIL(p90_low, UNIT_REAL),
+    DETAIL(p90_high, UNIT_REAL),
+    DETAIL(p99_low, UNIT_REAL),
+    DETAIL(p99_high, UNIT_REAL),
+};
+
+enum section { DISTRIBUTIONS, COUNTERS, GAUGES, SECTION_COUNT };
+
+static enum section section_of(const struct scraped *metric)
+{
+    if (metric->type == METRIC_HISTOGRAM || metric->type == METRIC_GAUGE_HISTOGRAM ||
+        metric->type == METRIC_SUMMARY)
+        return DISTRIBUTIONS;
+    return metric->type == METRIC_COUNTER ? COUNTERS : GAUGES;
+}
+
+static struct figure plain(struct arena *arena, double value, bool shows_sign)
+{
+    if (isnan(value))
+        return (struct figure){NAN};
+    const char *sign = shows_sign && value > 0 ? "+" : "";
+    if (fabs(value) < 1e18 && (value == floor(value) || fabs(value) >= 1e5))
+        return (struct figure){value, arena_printf(arena, "%s%s", sign, lap_number_rounded(value).text)};
+    return (struct figure){value, arena_printf(arena, "%s%.6g", sign, value)};
+}
+
+/* How many seconds the metric's unit is, by its name; NaN if it is no time. */
+static double unit_of(const char *name)
+{
+    static const struct {
+        const char *pattern;
+        double seconds;
+    } units[] = {{"*_seconds", 1},
+                 {"*_milliseconds", 1e-3},
+                 {"*_ms", 1e-3},
+                 {"*_microseconds", 1e-6},
+                 {"*_us", 1e-6},
+                 {"*_usecs", 1e-6},
+                 {"*_nanoseconds", 1e-9},
+                 {"*_ns", 1e-9},
+                 {":tensorflow:core:checkpoint:*_durations", 1e-6}};
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (text_matches(units[i].pattern, name))
+            return units[i].seconds;
+    }
+    return NAN;
+}
+
+static const char *quantity(struct arena *arena, double value, double unit)
+{
+    if (fabs(value * unit) < 1e9)
+        return value == 0 ? "0" : arena_strdup(arena, format_duration(llround(value * unit * 1e9)).text);
+    return fabs(value) >= 1000 ? plain(arena, round(value), false).label : arena_printf(arena, "%.3g", value);
+}
+
+/* People get the bucket, which is all that is known, and programs the estimate too. */
+static struct figure quantile_of(struct arena *arena, const struct scraped *metric, double q, double *low,
+                                 double *high)
+{
+    double unit = unit_of(metric->name);
+    *low = *high = NAN;
+    if (metric->type == METRIC_SUMMARY) {
+        array_for_each (point, &metric->points) {
+            if (point->at == q && !isnan(point->value))
+                return (struct figure){point->value, quantity(arena, point->value, unit)};
+        }
+        return (struct figure){NAN};
+    }
+    struct bucket_quantile found = metric_quantile(metric, q);
+    if (isnan(found.value))
+        return (struct figure){NAN};
+    *low = isinf(found.low) ? NAN : found.low;
+    *high = isinf(found.high) ? NAN : found.high;
+    const char *from = quantity(arena, found.low, unit), *to = quantity(arena, found.high, unit);
+    if (isinf(found.high))
+        return (struct figure){found.value, arena_printf(arena, "> %s", from)};
+    if (found.high == metric->points.items[0].at)
+        return (struct figure){found.value, arena_printf(arena, "≤ %s", to)};
+    const char *space = strchr(from, ' ');
+    bool is_one_unit = space && slice_ends_with(slice_of(to), space);
+    return (struct figure){
+        found.value,
+        arena_printf(arena, "%.*s–%s", (int)(is_one_unit ? (size_t)(space - from) : strlen(from)), from, to)};
+}
+
+static struct row row_of(struct arena *arena, const struct scraped *metric)
+{
+    bool is_distribution = section_of(metric) == DISTRIBUTIONS;
+    double mean = metric->count > 0 ? metric->sum / metric->count : NAN;
+    struct row row = {
+        arena_strdup(arena, metric->name),
+        arena_strdup(arena, metric->labels),
+        arena_printf(arena, *metric->labels ? "%s{%s}" : "%s%s", metric->name, metric->labels),
+        metric_type_name(metric->type),
+        plain(arena, metric->value, false),
+        plain(arena, is_distribution ? NAN : metric->sum, true),
+        plain(arena, metric->count, false),
+        plain(arena, is_distribution ? metric->sum : NAN, false),
+        {mean, isnan(mean) ? NULL : quantity(arena, mean, unit_of(metric->name))},
+    };
+    row.p50 = quantile_of(arena, metric, 0.5, &row.p50_low, &row.p50_high);
+    row.p90 = quantile_of(arena, metric, 0.9, &row.p90_low, &row.p90_high);
+    row.p99 = quantile_of(arena, metric, 0.99, &row.p99_low, &row.p99_high);
+    return row;
+}
+
+static bool is_quiet(const struct scraped *metric, bool is_interval)
+{
+    enum section section = section_of(metric);
+    return section == DISTRIBUTIONS ? metric->count == 0
+           : section == COUNTERS    ? metric->value == 0
+                                    : is_interval && metric->sum == 0;
+}
+
+/* SECTION_COUNT stands for them all. */
+static struct table *table_of_section(struct arena *arena, const struct scrape *scrape, enum section section,
+                                      bool hides_quiet, bool is_interval)
+{
+    struct row *rows = arena_new(arena, struct row, scrape->metrics.count);
+    size_t count = 0;
+    array_for_each (metric, &scrape->metrics) {
+        if ((section == SECTION_COUNT || section == section_of(metric)) &&
+            !(hides_quiet && is_quiet(metric, is_interval)))
+            rows[count++] = row_of(arena, metric);
+    }
+    return table_hide_empty(table_of(arena, "metrics", columns, rows, count));
+}
+
+static void add_sections(struct document *document, const struct scrape *scrape, bool is_interval,
+                         const struct view_options *options)
+{
+    static const char *const titles[2][SECTION_COUNT] = {
+        {"Histograms and summaries", "Counters", "Gauges"},
+        {"Observed in between", "Counters, by how much they rose", "Gauges, at the end"},
+    };
+    size_t hidden = scrape->metrics.count;
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        struct table *table =
+            table_of_section(&document->arena, scrape, section, !options->shows_all, is_interval);
+        hidden -= table->row_count;
+        if (table->row_count)
+            view_add_fitted(document, table, titles[is_interval][section], 4, options);
+    }
+    if (hidden)
+        document_say(document, TONE_QUIET,
+                     "Left out: %s series %s. --all shows them, and --filter finds one.",
+                     format_count(hidden).text, is_interval ? "with no change" : "that counted nothing");
+}
+
+bool scrape_table_add(struct document *document, const scrape_list *scrapes,
+                      const struct view_options *options, struct error *err)
+{
+    struct scrape interval = {0};
+    bool is_interval = scrapes->count > 1, ok = !is_interval || scrape_interval(scrapes, &interval, err);
+    const struct scrape *shown = is_interval ? &interval : scrapes->items;
+    array_for_each (warning, &interval.warnings)
+        document_warn(document, "%s", *warning);
+    if (is_interval)
+        document_say(document, TONE_STRONG, "From %s to %s: %s series", scrapes->items[0].path,
+                     array_last(scrapes)->path, format_count(shown->metrics.count).text);
+    else
+        document_say(document, TONE_STRONG, "%s: %s series", shown->path,
+                     format_count(shown->metrics.count).text);
+    if (options->is_for_people && !options->has_choices)
+        add_sections(document, shown, is_interval, options);
+    else
+        document_add_table(document,
+                           table_of_section(&document->arena, shown, SECTION_COUNT, false, is_interval));
+    scrape_free(&interval);
+    return ok;
+}

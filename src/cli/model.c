@@ -1,0 +1,218 @@
+/* laptime model: which model this is. */
+#include "analysis/model_differences.h"
+#include "analysis/model_tables.h"
+#include "cli/output.h"
+#include "cli/verbs.h"
+#include "read/model/model_files.h"
+#include "read/model/tensor_data.h"
+
+#include <sys/stat.h>
+
+struct model_options {
+    struct output_options output;
+    bool verifies;
+};
+
+static const struct option_row own_rows[] = {
+    {"verify", 0, OPTION_FLAG, offsetof(struct model_options, verifies), NULL,
+     "check every tensor's CRC too, and exit with 1 if anything is damaged"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Checking", own_rows, 0},
+    {"Output", output_option_rows, offsetof(struct model_options, output)},
+    {0},
+};
+
+static const char *const view_names[] = {"models",     "signatures",  "tensors",
+                                         "operations", "differences", NULL};
+
+struct inspection {
+    struct model_options options;
+    struct output output;
+    struct document document;
+    struct stored_model models[2];
+    size_t count;
+};
+
+static void write_help(FILE *out)
+{
+    fputs("Usage: laptime model [OPTION]... PATH [PATH]\n"
+          "Say which model this is, or how two differ.\n\n"
+          "PATH is a SavedModel, a folder of its numbered versions, a checkpoint's .index, a safetensors or\n"
+          "GGUF file, or a folder of a model's shards.\n\n"
+          "Examples:\n"
+          "  laptime model models/ranker                      fingerprint, signatures, tensors, operations\n"
+          "  laptime model models/ranker --verify             is the copy intact?\n"
+          "  laptime model models/ranker/7 models/ranker/8    do the graph, signatures or weights differ?\n"
+          "  laptime model models/ranker --format prometheus  TensorFlow's metrics of loading it\n\n"
+          "Views: models, signatures, tensors, operations, differences\n",
+          out);
+    options_write_help(groups, out);
+}
+
+static void add_view(struct inspection *inspection, const char *name, int fit_weight)
+{
+    struct document *document = &inspection->document;
+    if (text_is(name, "differences")) {
+        model_differences_add(document, inspection->models, false);
+        return;
+    }
+    struct table *table = model_table(&document->arena, name, inspection->models, inspection->count,
+                                      inspection->output.format.is_for_people);
+    table->fit_weight = fit_weight;
+    if (table->row_count || !fit_weight)
+        document_add_table(document, table);
+}
+
+static void add_default_views(struct inspection *inspection)
+{
+    const struct output_options *options = &inspection->options.output;
+    const struct selection *selection = &options->selection;
+    bool is_pair = inspection->count == 2;
+    if (inspection->output.format.takes_one_table) {
+        add_view(inspection, "models", 0);
+    } else if (!inspection->output.format.is_for_people) {
+        for (const char *const *name = view_names; *name && (is_pair || name[1]); name++)
+            add_view(inspection, *name, 0);
+    } else if (is_pair) {
+        model_introduce(&inspection->document, &inspection->models[0], "A, ", inspection->options.verifies);
+        model_introduce(&inspection->document, &inspection->models[1], "B, ", inspection->options.verifies);
+        model_differences_add(&inspection->document, inspection->models, true);
+    } else {
+        bool has_choices =
+            selection->columns.count || selection->sort.count || selection->filters.count || selection->top;
+        model_introduce(&inspection->document, inspection->models, "", inspection->options.verifies);
+        if (!has_choices)
+            add_view(inspection, "signatures", 6);
+        add_view(inspection, "tensors", has_choices ? 0 : 6);
+        if (!has_choices)
+            add_view(inspection, "operations", 3);
+        array_for_each (block, &inspection->document.blocks) {
+            if (block->table && options->shows_all)
+                block->table->fit_weight = 0;
+        }
+    }
+}
+
+static lap_status record_load(lap_model_metrics *metrics, const struct stored_model *model)
+{
+    lap_counter_add(
+        lap_saved_model_read_api(metrics, model->write_version == 2 ? "load_v2" : "load_v1_in_v2"), 1);
+    lap_counter_add(lap_saved_model_read_count(metrics, model->write_version == 2 ? "2" : "1"), 1);
+    lap_string_gauge_set(lap_saved_model_found_fingerprint_on_load(metrics), model->fingerprint);
+    lap_status status = lap_string_gauge_set(lap_saved_model_read_path(metrics), model->path);
+    if (status != LAP_OK || !model_has_fingerprint(model))
+        return status;
+
+    lap_fingerprint fingerprint = model_fingerprint(model->stored);
+    char text[LAP_FINGERPRINT_BYTES], *both = NULL;
+    lap_string_gauge_set(lap_saved_model_read_fingerprint(metrics), lap_fingerprint_json(&fingerprint, text));
+    status = lap_path_and_singleprint_make(model->path, lap_fingerprint_singleprint(&fingerprint, text),
+                                           &both, NULL);
+    status = status == LAP_OK ? lap_string_gauge_set(lap_saved_model_read_path_and_singleprint(metrics), both)
+                              : status;
+    free(both);
+    return status;
+}
+
+static bool write_metrics(struct inspection *inspection, struct error *err)
+{
+    lap_registry *registry = memory_check(lap_registry_new());
+    lap_model_metrics *metrics = NULL;
+    char *text = NULL;
+    bool ok = true;
+    lap_status status = lap_model_metrics_new(registry, &metrics);
+    for (size_t i = 0; ok && status == LAP_OK && i < inspection->count; i++) {
+        const struct stored_model *model = &inspection->models[i];
+        ok =
+            model->write_version || error_set(err, "%s: --format prometheus needs a SavedModel", model->path);
+        status = record_load(metrics, model);
+    }
+    status = status == LAP_OK ? lap_registry_render(registry, LAP_PROMETHEUS_TEXT, &text, NULL) : status;
+    ok = ok && (status == LAP_OK || error_set(err, "%s cannot be a label: %s", inspection->models[0].path,
+                                              lap_status_text(status)));
+    if (ok)
+        fputs(text, inspection->output.file);
+    free(text);
+    lap_model_metrics_free(metrics);
+    lap_registry_free(registry);
+    return ok;
+}
+
+static bool is_same_file(const char *path, const struct stat *other)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+}
+
+static bool protect_files(const struct stored_model *model, const char *output, struct error *err)
+{
+    struct stat target;
+    bool is_input = false;
+    if (!output || stat(output, &target) != 0)
+        return true;
+    array_for_each (path, &model->files)
+        is_input = is_input || is_same_file(*path, &target);
+    array_for_each (path, &model->headers)
+        is_input = is_input || is_same_file(*path, &target);
+    return !is_input || error_set(err, "%s is an input, and is not overwritten", output);
+}
+
+static bool run(struct inspection *inspection, const text_list *paths, struct error *err)
+{
+    enum { MOST_WARNINGS = 20 };
+    const struct output_options *options = &inspection->options.output;
+    if (paths->count < 1 || paths->count > 2)
+        return error_set(err, "model needs one path or two; see laptime model --help");
+    if (!output_open(&inspection->output, options, (const char *[]){"prometheus", NULL}, err) ||
+        !output_check_views(&inspection->output, options, view_names, err))
+        return false;
+    if (paths->count == 1 && text_list_has(&options->views, "differences"))
+        return error_set(err, "--view differences needs two paths");
+
+    unsigned work =
+        (inspection->options.verifies ? DATA_CHECK_CRCS : 0) | (paths->count == 2 ? DATA_HASH : 0);
+    array_for_each (path, paths) {
+        struct stored_model *model = &inspection->models[inspection->count++];
+        if (!model_files_read(*path, work, model, err) || !protect_files(model, inspection->output.path, err))
+            return false;
+        for (size_t i = 0; i < MIN(model->faults.count, (size_t)MOST_WARNINGS); i++)
+            document_warn(&inspection->document, "%s", model->faults.items[i]);
+        if (model->faults.count > MOST_WARNINGS)
+            document_warn(&inspection->document, "%s: %zu more faults; see --view tensors", model->path,
+                          model->faults.count - MOST_WARNINGS);
+    }
+    array_for_each (name, &options->views)
+        add_view(inspection, *name, 0);
+    if (options->views.count == 0)
+        add_default_views(inspection);
+    bool ok = inspection->output.format.render
+                  ? output_render(&inspection->output, options, &inspection->document, err)
+                  : write_metrics(inspection, err);
+    return ok && output_commit(&inspection->output, &inspection->document, err);
+}
+
+int model_main(int argc, char **argv)
+{
+    struct inspection inspection = {0};
+    struct command_line line = {0};
+    struct error err;
+    bool ok = options_parse(groups, &inspection.options, argc, argv, &line, &err);
+    if (ok && line.wants_help)
+        write_help(stdout);
+    else if (ok)
+        ok = run(&inspection, &line.operands, &err);
+    enum exit_status status = ok ? EXIT_DONE : output_error(&err);
+    for (size_t i = 0; i < inspection.count; i++) {
+        struct stored_model *model = &inspection.models[i];
+        if (inspection.options.verifies && (ok ? model->faults.count > 0 : model->is_unreadable))
+            status = EXIT_GATE_FAILED;
+        stored_model_free(model);
+    }
+    document_free(&inspection.document);
+    output_free(&inspection.output);
+    options_free(groups, &inspection.options, &line);
+    return (int)status;
+}

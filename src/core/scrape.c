@@ -1,0 +1,78 @@
+#include "core/scrape.h"
+
+#include <math.h>
+
+const char *metric_type_name(enum metric_type type)
+{
+    static const char *const names[METRIC_TYPE_COUNT] = {
+        [METRIC_UNTYPED] = "untyped",
+        [METRIC_COUNTER] = "counter",
+        [METRIC_GAUGE] = "gauge",
+        [METRIC_HISTOGRAM] = "histogram",
+        [METRIC_GAUGE_HISTOGRAM] = "gaugehistogram",
+        [METRIC_SUMMARY] = "summary",
+        [METRIC_INFO] = "info",
+        [METRIC_STATE_SET] = "stateset",
+    };
+    return names[type];
+}
+
+static buffer key_of(const char *name, const char *labels)
+{
+    buffer key = {0};
+    buffer_append(&key, name, strlen(name) + 1);
+    buffer_append_text(&key, labels);
+    return key;
+}
+
+struct scraped *scrape_metric(struct scrape *scrape, const char *name, const char *labels,
+                              enum metric_type type)
+{
+    buffer key = key_of(name, labels);
+    uint32_t id = pool_intern(&scrape->keys, key.items, key.count);
+    const char *kept = pool_text(&scrape->keys, id);
+    if (id == scrape->metrics.count)
+        array_push(&scrape->metrics,
+                   (struct scraped){kept, kept + strlen(kept) + 1, {0}, NAN, NAN, NAN, NAN, type});
+    array_free(&key);
+    return &scrape->metrics.items[id];
+}
+
+const struct scraped *scrape_find(const struct scrape *scrape, const char *name, const char *labels)
+{
+    buffer key = key_of(name, labels);
+    uint32_t id = pool_find(&scrape->keys, key.items, key.count);
+    array_free(&key);
+    return id == POOL_ABSENT ? NULL : &scrape->metrics.items[id];
+}
+
+void scrape_free(struct scrape *scrape)
+{
+    array_for_each (metric, &scrape->metrics)
+        array_free(&metric->points);
+    array_free(&scrape->metrics);
+    array_free(&scrape->warnings);
+    pool_free(&scrape->keys);
+}
+
+struct bucket_quantile metric_quantile(const struct scraped *histogram, double q)
+{
+    const struct metric_point *buckets = histogram->points.items;
+    size_t count = histogram->points.count, i = 0;
+    double total = 0, below = 0;
+    array_for_each (bucket, &histogram->points)
+        total = fmax(total, bucket->value);
+    if (count < 2 || buckets[count - 1].at != INFINITY || total == 0)
+        return (struct bucket_quantile){NAN, NAN, NAN};
+
+    double rank = q * total;
+    for (; i < count - 1 && !(buckets[i].value >= rank); i++)
+        below = fmax(below, buckets[i].value);
+    if (i == count - 1)
+        return (struct bucket_quantile){buckets[i - 1].at, buckets[i - 1].at, INFINITY};
+    if (i == 0 && buckets[0].at <= 0)
+        return (struct bucket_quantile){buckets[0].at, -INFINITY, buckets[0].at};
+    double low = i ? buckets[i - 1].at : 0, high = buckets[i].at;
+    return (struct bucket_quantile){low + (high - low) * ((rank - below) / (buckets[i].value - below)), low,
+                                    high};
+}

@@ -1,0 +1,65 @@
+/* A server's metrics at one moment. A zeroed scrape is empty. */
+#pragma once
+
+#include "base/pool.h"
+#include "base/text.h"
+
+enum metric_type {
+    METRIC_UNTYPED,
+    METRIC_COUNTER,
+    METRIC_GAUGE,
+    METRIC_HISTOGRAM,
+    METRIC_GAUGE_HISTOGRAM,
+    METRIC_SUMMARY,
+    METRIC_INFO,
+    METRIC_STATE_SET,
+    METRIC_TYPE_COUNT,
+};
+
+/* A bucket's upper bound and cumulative count, or a summary's quantile and its value. */
+struct metric_point {
+    double at;
+    double value;
+};
+
+/* One set of labels of one family. A number that the scrape lacks is NaN. */
+struct scraped {
+    const char *name;
+    const char *labels;                /* sorted, as in a="1",b="2" */
+    ARRAY(struct metric_point) points; /* sorted */
+    double value;
+    double count;
+    double sum;
+    double created;
+    enum metric_type type;
+};
+
+struct scrape {
+    const char *path;
+    struct pool keys; /* gives the index in `metrics` */
+    ARRAY(struct scraped) metrics;
+    text_list warnings;
+};
+
+typedef ARRAY(struct scrape) scrape_list;
+
+const char *metric_type_name(enum metric_type type);
+
+/* Adds the metric if it is new, which moves the others. */
+struct scraped *scrape_metric(struct scrape *scrape, const char *name, const char *labels,
+                              enum metric_type type);
+
+/* NULL if there is none. */
+const struct scraped *scrape_find(const struct scrape *scrape, const char *name, const char *labels);
+
+void scrape_free(struct scrape *scrape);
+
+/* An estimate, and the bounds of the bucket in which the truth lies. */
+struct bucket_quantile {
+    double value;
+    double low;
+    double high;
+};
+
+/* Prometheus's histogram_quantile, for `q` above 0 and up to 1. */
+struct bucket_quantile metric_quantile(const struct scraped *histogram, double q);

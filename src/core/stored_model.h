@@ -1,0 +1,111 @@
+/* What a model's files say of it. A zeroed model is empty. */
+#pragma once
+
+#include "base/text.h"
+#include "core/vocabulary.h"
+
+/* In the order of TensorFlow's FingerprintDef. */
+enum model_hash {
+    HASH_CHECKSUM,
+    HASH_PROGRAM,
+    HASH_SIGNATURES,
+    HASH_OBJECT_GRAPH,
+    HASH_CHECKPOINT,
+    HASH_COUNT
+};
+
+enum tensor_use { USE_WEIGHT, USE_OPTIMISER, USE_ALIAS, USE_BOOKKEEPING, USE_ASSET };
+
+/* How a checkpoint's CRC runs over a piece. */
+enum piece_layout { LAYOUT_UNCHECKED, LAYOUT_PLAIN, LAYOUT_STRINGS, LAYOUT_VARIANTS };
+
+struct stored_tensor {
+    const char *name;
+    const char *dtype;
+    const char *shape;
+    int64_t elements;
+    int64_t bytes;
+    uint64_t slicing;   /* 0 if it is in one piece */
+    uint64_t data_hash; /* once the data is read */
+    uint32_t crcs;      /* of its pieces, mixed */
+    enum tensor_use use;
+    bool is_missing;
+    bool is_corrupt;
+};
+
+struct tensor_piece {
+    uint64_t offset;
+    uint64_t size;
+    uint32_t tensor;
+    uint32_t file;
+    uint32_t masked_crc;
+    enum piece_layout layout;
+};
+
+struct signature_port {
+    const char *signature;
+    const char *direction;
+    const char *name;
+    const char *dtype;
+    const char *shape;
+};
+
+struct operation_count {
+    const char *op;
+    int64_t count;
+    int64_t in_graph;
+    int64_t in_functions;
+};
+
+/* A function's body, or the top of the graph, apart from the names that TensorFlow numbers afresh in each
+ * save. */
+struct graph_body {
+    const char *name;
+    int64_t node_count;
+    uint64_t hash;
+};
+
+struct stored_model {
+    struct arena arena;
+    const char *path;
+    const char *format;
+    const char *description; /* its writer or its architecture, or NULL */
+    const char *tags;
+    const char *fingerprint; /* FOUND, NOT_FOUND or ERROR */
+    uint64_t stored[HASH_COUNT];
+    uint64_t computed[HASH_COUNT];
+    int64_t write_version; /* 0 unless it is a SavedModel */
+    int64_t file_bytes;
+    ARRAY(struct stored_tensor) tensors;
+    ARRAY(struct tensor_piece) pieces;
+    text_list headers; /* the files that describe it */
+    text_list files;   /* that hold the pieces */
+    ARRAY(struct signature_port) ports;
+    ARRAY(struct operation_count) operations;
+    ARRAY(struct graph_body) bodies;
+    text_list faults;
+    bool has_crcs;
+    bool is_unreadable; /* a file that it needs is there, but does not parse */
+};
+
+const char *model_hash_name(enum model_hash hash);
+
+__attribute__((format(printf, 2, 3))) void stored_model_fault(struct stored_model *model, const char *format,
+                                                              ...);
+
+enum { MOST_DIMENSIONS = 256 };
+
+/* Sizes, of which -1 is unknown. */
+struct dimensions {
+    int64_t sizes[MOST_DIMENSIONS];
+    size_t count;
+};
+
+const char *dimensions_text(struct arena *arena, const struct dimensions *dimensions);
+
+/* NO_VALUE if a size is unknown, or the product is absurd. */
+int64_t dimensions_product(const struct dimensions *dimensions);
+
+int64_t stored_model_elements(const struct stored_model *model, enum tensor_use use);
+
+void stored_model_free(struct stored_model *model);

@@ -1,0 +1,218 @@
+#include "read/metrics/scrape.h"
+
+#include "base/sort.h"
+#include "io/lines.h"
+#include "read/metrics/prometheus.h"
+
+#include <math.h>
+
+struct reader {
+    struct scrape *scrape;
+    struct pool families;
+    ARRAY(enum metric_type) types; /* by family */
+    ARRAY(struct metric_label) labels;
+    buffer name, text, scratch;
+    size_t repeat_count;
+};
+
+static void count_sample(void *context, const struct metric_sample *sample)
+{
+    *(size_t *)context += sample->label_count > 0 || strchr(sample->name, '_');
+}
+
+enum likeness scrape_sniff(struct slice head)
+{
+    if (slice_starts_with(head, "# HELP ") || slice_starts_with(head, "# TYPE ") ||
+        slice_contains(head, "\n# TYPE "))
+        return CERTAIN;
+    enum { ENOUGH_BYTES = 4096 };
+    const char *end =
+        head.size > ENOUGH_BYTES ? memrchr(head.bytes, '\n', ENOUGH_BYTES) : head.bytes + head.size;
+    size_t count = 0;
+    struct error ignored;
+    return end && prometheus_parse(slice_between(head.bytes, end), count_sample, &count, &ignored) && count
+               ? POSSIBLE
+               : UNLIKE;
+}
+
+static void set_type(struct reader *reader, struct slice family, enum metric_type type)
+{
+    uint32_t id = pool_intern(&reader->families, family.bytes, family.size);
+    if (id == reader->types.count)
+        array_push(&reader->types, type);
+}
+
+static void read_types(struct reader *reader, struct slice text)
+{
+    struct lines lines = {text};
+    for (char *line; (line = lines_next(&lines)) != NULL;) {
+        const char *words[4];
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = lines_take_word(&line);
+        if (!words[3] || !text_is(words[0], "#") || !text_is(words[1], "TYPE"))
+            continue;
+        struct slice family = slice_of(words[2]);
+        if (family.size > 2 && *family.bytes == '"')
+            family = (struct slice){family.bytes + 1, family.size - 2};
+        for (enum metric_type type = METRIC_COUNTER; type < METRIC_TYPE_COUNT; type++) {
+            if (text_matches(metric_type_name(type), words[3]))
+                set_type(reader, family, type);
+        }
+    }
+}
+
+static enum metric_type type_of(const struct reader *reader, struct slice family)
+{
+    uint32_t id = pool_find(&reader->families, family.bytes, family.size);
+    return id < reader->types.count ? reader->types.items[id] : METRIC_UNTYPED;
+}
+
+static struct slice without(struct slice name, const char *suffix)
+{
+    return (struct slice){name.bytes, name.size - strlen(suffix)};
+}
+
+/* A scrape that went through grep has lost its TYPE lines. */
+static void guess_type(void *context, const struct metric_sample *sample)
+{
+    struct slice name = slice_of(sample->name);
+    if (slice_ends_with(name, "_bucket") && metric_sample_label(sample, "le"))
+        set_type(context, without(name, "_bucket"), METRIC_HISTOGRAM);
+    else if (metric_sample_label(sample, "quantile"))
+        set_type(context, name, METRIC_SUMMARY);
+    else if (slice_ends_with(name, "_total"))
+        set_type(context, name, METRIC_COUNTER);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(((const struct metric_label *)left)->name, ((const struct metric_label *)right)->name);
+}
+
+static struct scraped *metric_of(struct reader *reader, const struct metric_sample *sample, struct slice name,
+                                 enum metric_type type, const char *point_label)
+{
+    reader->labels.count = reader->text.count = reader->name.count = 0;
+    for (size_t i = 0; i < sample->label_count; i++) {
+        if (*sample->labels[i].value && !text_is(sample->labels[i].name, point_label))
+            array_push(&reader->labels, sample->labels[i]);
+    }
+    array_sort(&reader->labels, by_name);
+    array_for_each (label, &reader->labels) {
+        buffer_printf(&reader->text, "%s%s=\"", reader->text.count ? "," : "", label->name);
+        for (const char *c = label->value; *c; c++) {
+            buffer_append_text(&reader->text, strchr("\\\"\n", *c) ? "\\" : "");
+            buffer_append(&reader->text, *c == '\n' ? "n" : c, 1);
+        }
+        buffer_append_text(&reader->text, "\"");
+    }
+    name = slice_as_name(name, &reader->scratch);
+    buffer_append(&reader->name, name.bytes, name.size);
+    return scrape_metric(reader->scrape, buffer_text(&reader->name),
+                         slice_as_name(buffer_slice(&reader->text), &reader->scratch).bytes, type);
+}
+
+static bool add_point(struct reader *reader, const struct metric_sample *sample, struct slice name,
+                      enum metric_type type, const char *label)
+{
+    double at = lines_number(metric_sample_label(sample, label));
+    if (!isnan(at)) {
+        struct scraped *metric = metric_of(reader, sample, name, type, label);
+        array_push(&metric->points, (struct metric_point){at, sample->value});
+    }
+    return !isnan(at);
+}
+
+static void set(struct reader *reader, double *field, double value)
+{
+    reader->repeat_count += isnan(*field) ? 0 : 1;
+    *field = value;
+}
+
+/* Whether the sample is a part of a larger metric, and has been added to it. */
+static bool add_part(struct reader *reader, const struct metric_sample *sample, struct slice name)
+{
+    const char *suffix = strrchr(sample->name, '_');
+    struct slice family = without(name, suffix ? suffix : "");
+    enum metric_type type = suffix ? type_of(reader, family) : METRIC_UNTYPED;
+    bool has_buckets = type == METRIC_HISTOGRAM || type == METRIC_GAUGE_HISTOGRAM,
+         has_sum = has_buckets || type == METRIC_SUMMARY;
+    if (has_buckets && text_is(suffix, "_bucket"))
+        return add_point(reader, sample, family, type, "le");
+    if (has_sum && (text_is(suffix, "_sum") || text_is(suffix, "_gsum"))) {
+        set(reader, &metric_of(reader, sample, family, type, "")->sum, sample->value);
+    } else if (has_sum && (text_is(suffix, "_count") || text_is(suffix, "_gcount"))) {
+        set(reader, &metric_of(reader, sample, family, type, "")->count, sample->value);
+    } else if ((has_sum || type == METRIC_COUNTER) && text_is(suffix, "_created")) {
+        buffer owner = {0};
+        buffer_printf(&owner, "%.*s%s", (int)family.size, family.bytes, has_sum ? "" : "_total");
+        metric_of(reader, sample, buffer_slice(&owner), type, "")->created = sample->value;
+        array_free(&owner);
+    } else if (type == METRIC_INFO && text_is(suffix, "_info")) {
+        set(reader, &metric_of(reader, sample, name, type, "")->value, sample->value);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void add_sample(void *context, const struct metric_sample *sample)
+{
+    struct reader *reader = context;
+    struct slice name = slice_of(sample->name);
+    enum metric_type type = type_of(reader, name);
+    if (type == METRIC_UNTYPED && add_part(reader, sample, name))
+        return;
+    if (type == METRIC_SUMMARY && add_point(reader, sample, name, type, "quantile"))
+        return;
+    set(reader, &metric_of(reader, sample, name, type, "")->value, sample->value);
+}
+
+static bool is_lower(const void *left, const void *right)
+{
+    return ((const struct metric_point *)left)->at < ((const struct metric_point *)right)->at;
+}
+
+static void order_points(struct reader *reader, struct scraped *metric)
+{
+    size_t kept = 0;
+    sort_stably(metric->points.items, metric->points.count, sizeof(struct metric_point), is_lower);
+    array_for_each (point, &metric->points) {
+        bool is_repeat = kept && metric->points.items[kept - 1].at == point->at;
+        reader->repeat_count += is_repeat;
+        kept -= is_repeat;
+        metric->points.items[kept++] = *point;
+    }
+    metric->points.count = kept;
+    if (isnan(metric->count) && kept && array_last(&metric->points)->at == INFINITY)
+        metric->count = array_last(&metric->points)->value;
+}
+
+bool scrape_read(struct stream *stream, struct scrape *scrape, struct error *err)
+{
+    if (!stream_fill_all(stream, err))
+        return false;
+    struct reader reader = {scrape};
+    struct arena *arena = &scrape->keys.arena;
+    scrape->path = arena_strdup(arena, stream->path);
+    read_types(&reader, stream_window(stream));
+    bool is_whole = prometheus_parse(stream_window(stream), guess_type, &reader, err);
+    prometheus_parse(stream_window(stream), add_sample, &reader, err);
+    array_for_each (metric, &scrape->metrics)
+        order_points(&reader, metric);
+    if (!is_whole)
+        array_push(&scrape->warnings,
+                   arena_printf(arena, "%s: %s; such lines are left out", stream->path, err->message));
+    if (reader.repeat_count)
+        array_push(&scrape->warnings,
+                   arena_printf(arena, "%s: %zu sample%s of a series that came before; the last value counts",
+                                stream->path, reader.repeat_count, plural(reader.repeat_count)));
+
+    pool_free(&reader.families);
+    array_free(&reader.types);
+    array_free(&reader.labels);
+    array_free(&reader.name);
+    array_free(&reader.text);
+    array_free(&reader.scratch);
+    return scrape->metrics.count > 0 || (is_whole && error_set(err, "the scrape has no samples"));
+}

@@ -1,0 +1,96 @@
+#include "base/input_limits.h"
+#include "io/json_tree.h"
+#include "io/proto.h"
+#include "read/model/weight_files.h"
+
+enum { LENGTH_BYTES = 8 };
+
+static const struct dtype {
+    const char *stored;
+    const char *name;
+    int64_t bytes;
+} dtypes[] = {
+    {"F64", "float64", 8},
+    {"F32", "float32", 4},
+    {"F16", "float16", 2},
+    {"BF16", "bfloat16", 2},
+    {"I64", "int64", 8},
+    {"I32", "int32", 4},
+    {"I16", "int16", 2},
+    {"I8", "int8", 1},
+    {"U64", "uint64", 8},
+    {"U32", "uint32", 4},
+    {"U16", "uint16", 2},
+    {"U8", "uint8", 1},
+    {"BOOL", "bool", 1},
+    {"C64", "complex64", 8},
+    {"F8_E5M2", "float8_e5m2", 1},
+    {"F8_E4M3", "float8_e4m3fn", 1},
+    {0},
+};
+
+bool is_safetensors(struct slice file)
+{
+    return file.size > LENGTH_BYTES && memcmp(file.bytes + 4, "\0\0\0\0{", 5) == 0;
+}
+
+/* -1 for anything but a count. */
+static int64_t count_at(json_object *array, size_t index)
+{
+    json_object *item = json_tree_at(array, index);
+    int64_t count = json_object_is_type(item, json_type_int) ? json_object_get_int64(item) : -1;
+    return count >= 0 && count < INT64_C(1) << 48 ? count : -1;
+}
+
+static bool add_tensor(const char *name, json_object *entry, uint64_t data_offset, struct stored_model *model,
+                       struct error *err)
+{
+    json_object *shape = json_tree_get(entry, "shape"), *offsets = json_tree_get(entry, "data_offsets");
+    struct dimensions dimensions = {.count = MIN(json_tree_length(shape), (size_t)MOST_DIMENSIONS)};
+    for (size_t i = 0; i < dimensions.count; i++)
+        dimensions.sizes[i] = count_at(shape, i);
+    const char *stored = json_tree_text(entry, "dtype");
+    int64_t begin = count_at(offsets, 0), end = count_at(offsets, 1),
+            elements = dimensions_product(&dimensions);
+    if (!stored || !json_object_is_type(shape, json_type_array) || elements == NO_VALUE || begin < 0 ||
+        end < begin)
+        return error_set(err, "the entry of %.200s has no valid dtype, shape and data_offsets", name);
+
+    const struct dtype *dtype = dtypes;
+    while (dtype->stored && !text_is(dtype->stored, stored))
+        dtype++;
+    buffer scratch = {0};
+    struct stored_tensor tensor = {arena_strdup(&model->arena, slice_as_name(slice_of(name), &scratch).bytes),
+                                   dtype->name, dimensions_text(&model->arena, &dimensions), elements,
+                                   end - begin};
+    tensor.dtype = dtype->name ? dtype->name
+                               : arena_strdup(&model->arena, slice_as_name(slice_of(stored), &scratch).bytes);
+    array_free(&scratch);
+    if (dtype->name && elements * dtype->bytes != tensor.bytes)
+        stored_model_fault(model, "%s: %s has %lld bytes, but %s %s needs %lld", *array_last(&model->files),
+                           tensor.name, (long long)tensor.bytes, tensor.dtype, tensor.shape,
+                           (long long)elements * dtype->bytes);
+    weight_file_add(model, tensor, data_offset + (uint64_t)begin);
+    return true;
+}
+
+bool safetensors_read(struct slice file, struct stored_model *model, struct error *err)
+{
+    struct proto proto = proto_of(file);
+    uint64_t length = 0;
+    if (!proto_read_fixed(&proto, LENGTH_BYTES, &length) || length > file.size - LENGTH_BYTES)
+        return error_set(err, "it is cut off within its header");
+    if (length > LIMIT_DOCUMENT_BYTES)
+        return error_set(err, "its header is larger than the limit of %d MiB", LIMIT_DOCUMENT_BYTES / MIB);
+    json_object *header =
+        json_tree_parse((struct slice){arena_copy(&model->arena, proto.at, length), length}, err);
+    bool ok = header || error_wrap(err, "its header");
+    json_tree_for_each(member, header)
+    {
+        if (ok && !text_is(json_tree_key(member), "__metadata__"))
+            ok =
+                add_tensor(json_tree_key(member), json_tree_value(member), LENGTH_BYTES + length, model, err);
+    }
+    json_object_put(header);
+    return ok;
+}

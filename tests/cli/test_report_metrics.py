@@ -1,0 +1,89 @@
+import pytest
+
+
+def histogram(buckets, total=0):
+    lines = [f'h_seconds_bucket{{le="{bound}"}} {count}' for bound, count in buckets]
+    return "\n".join(["# TYPE h_seconds histogram", *lines, f"h_seconds_sum {total}", ""])
+
+
+def metrics(laptime, *texts):
+    tables = laptime.report(*(laptime.write(f"{i}.prom", text) for i, text in enumerate(texts)))
+    return {(row["name"], row["labels"]): row for row in tables["metrics"]}, tables.get("warnings", [])
+
+
+@pytest.mark.parametrize(
+    "buckets, p50, p99",
+    [
+        ([(0.5, 60), (0.1, 10), (1, 90), ("+Inf", 100)], (0.42, 0.1, 0.5), (1, 1, None)),
+        ([(1, 5), (2, 5), (4, 10), ("+Inf", 10)], (1, 0, 1), (3.96, 2, 4)),
+        ([(-1, 4), (1, 8), ("+Inf", 8)], (-1, None, -1), (0.96, -1, 1)),
+        ([(1, 6), (2, 4), (3, 10), ("+Inf", 10)], (5 / 6, 0, 1), (2.975, 2, 3)),
+        ([(1, 0), ("+Inf", 0)], (None,) * 3, (None,) * 3),
+        ([(1, 1), (2, 2)], (None,) * 3, (None,) * 3),
+    ],
+)
+def test_quantiles_are_prometheus_own_with_their_bounds(laptime, buckets, p50, p99):
+    row = metrics(laptime, histogram(buckets))[0]["h_seconds", ""]
+    assert (row["p50"], row["p50_low"], row["p50_high"]) == pytest.approx(p50)
+    assert (row["p99"], row["p99_low"], row["p99_high"]) == pytest.approx(p99)
+
+
+def test_people_get_the_bucket(laptime):
+    text = laptime.run(
+        "report", laptime.write("a", histogram([(0.1, 10), (0.5, 60), ("+Inf", 100)], 50))
+    ).stdout
+    assert text.splitlines()[-1].split() == "h_seconds 100 500 ms 100–500 ms > 500 ms > 500 ms".split()
+
+
+def test_reads_openmetrics(laptime):
+    rows, warnings = metrics(
+        laptime,
+        '# TYPE a counter\na_total{z="1",b="x\\"\\n",e=""} 3 17.5 # {id="x"} 1\na_created{b="x\\"\\n",z="1"} 5\n'
+        '# TYPE s summary\ns{quantile="0.5"} 2\ns{quantile="0.99"} NaN\ns_sum 8\ns_count 2\n'
+        '# TYPE v info\nv_info{raw="two\nlines"} 1\n# EOF\n',
+    )
+    assert {key: (row["type"], row["value"]) for key, row in rows.items()} == {
+        ("a_total", 'b="x\\"\\n",z="1"'): ("counter", 3),
+        ("s", ""): ("summary", None),
+        ("v_info", 'raw="two\\nlines"'): ("info", 1),
+    }
+    assert (rows["s", ""]["mean"], rows["s", ""]["p50"], rows["s", ""]["p99"], warnings) == (4, 2, None, [])
+
+
+@pytest.mark.parametrize("line", ["b 1,5", "b 0x1p3", 'b{x="1} 1', "b 1 2 3", "b"])
+def test_a_bad_line_is_named_and_the_rest_counts(laptime, line):
+    rows, warnings = metrics(laptime, f"# TYPE a gauge\na 1\n{line}\nc 2\n")
+    assert list(rows) == [("a", ""), ("c", "")]
+    assert "0.prom: line 3" in warnings[0]
+
+
+def test_says_what_happened_between_scrapes(laptime):
+    rows, warnings = metrics(
+        laptime,
+        histogram([(1, 100), (2, 100), ("+Inf", 100)], 50) + 'c_total 5\ng 7\ns{quantile="0.5"} 1\n',
+        histogram([(1, 100), (2, 110), ("+Inf", 110)], 65)
+        + 'c_total 8\ng 4\ns{quantile="0.5"} 1\nnew_total 2\n',
+    )
+    row = rows["h_seconds", ""]
+    assert (row["count"], row["mean"], row["p50"]) == (10, 1.5, 1.5)
+    assert (rows["c_total", ""]["value"], rows["new_total", ""]["value"]) == (3, 2)
+    assert (rows["g", ""]["value"], rows["g", ""]["change"], rows["s", ""]["p50"], warnings) == (
+        4,
+        -3,
+        None,
+        [],
+    )
+
+
+def test_a_restart_counts_from_zero(laptime):
+    rows, warnings = metrics(laptime, "c_total 5\n", "c_total 9\n", "g_x 1\nc_total 2\n")
+    assert rows["c_total", ""]["value"] == 6 and "started again" in warnings[0]
+    start = "process_start_time_seconds"
+    rows, warnings = metrics(laptime, f"{start} 100\nc_total 5\n", f"{start} 900\nc_total 9\n")
+    assert rows["c_total", ""]["value"] == 9 and "restarted" in warnings[0]
+
+
+def test_refuses_scrapes_in_the_wrong_order(laptime):
+    late, early = (laptime.write(f"{n}", f"process_start_time_seconds 1\nc_total {n}\n") for n in (9, 5))
+    assert "5 was taken before 9" in laptime.run("report", late, early, status=2).stderr
+    assert "laptime report A B" in laptime.run("compare", late, early, status=2).stderr
