@@ -18,14 +18,16 @@ from measure import Command, at_most, interleave
 from report import EXAMPLE, QUERY, check_agreement
 
 ROUNDS = 3
+# It runs under -O, since one of its assertions fails on the rounding of real times.
 HTA = """
 import logging, sys, warnings
 logging.disable(logging.CRITICAL)
 warnings.simplefilter("ignore")
 from hta.trace_analysis import TraceAnalysis
 analysis = TraceAnalysis(trace_dir=sys.argv[1])
-assert len(analysis.get_temporal_breakdown(visualize=False)) == 1
-assert len(analysis.get_gpu_kernel_breakdown(visualize=False)[1]) > 0
+times = analysis.get_temporal_breakdown(visualize=False)
+kernels = analysis.get_gpu_kernel_breakdown(visualize=False)[1]
+sys.exit(len(times) != 1 or len(kernels) == 0)
 """
 
 
@@ -69,7 +71,7 @@ def main(laptime: str, duckdb: str, python: str) -> bool:
         commands: dict[str, Command] = {
             "laptime": [laptime, "report", trace],
             "DuckDB": query,
-            "HTA": [python, "-c", HTA, trace.parent],
+            "HTA": [python, "-O", "-c", HTA, trace.parent],
         }
         ours, sql, hta = interleave(commands, ROUNDS).values()
     return all(

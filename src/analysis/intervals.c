@@ -57,12 +57,19 @@ int64_t intervals_last_end(const struct intervals *intervals, int64_t ns)
     return next != intervals->list.items ? next[-1].end_ns : INT64_MIN;
 }
 
-int64_t intervals_overlap_ns(const struct intervals *intervals, int64_t start_ns, int64_t end_ns)
+int64_t intervals_overlap_ns(struct intervals *intervals, int64_t start_ns, int64_t end_ns)
 {
+    const struct interval *items = intervals->list.items, *end = NULL;
+    size_t at = intervals->recent, count = intervals->list.count;
+    at += at < count && items[at].end_ns <= start_ns;
+    if (count == 0)
+        return 0;
+    if ((at < count && items[at].end_ns <= start_ns) || (at > 0 && items[at - 1].end_ns > start_ns))
+        at = (size_t)(intervals_from(intervals, start_ns, &end) - items);
+    intervals->recent = at;
     int64_t ns = 0;
-    for (const struct interval *end = NULL, *next = intervals_from(intervals, start_ns, &end);
-         next != end && next->start_ns < end_ns; next++)
-        ns += MIN(next->end_ns, end_ns) - MAX(next->start_ns, start_ns);
+    for (; at < count && items[at].start_ns < end_ns; at++)
+        ns += MIN(items[at].end_ns, end_ns) - MAX(items[at].start_ns, start_ns);
     return ns;
 }
 
@@ -70,4 +77,5 @@ void intervals_free(struct intervals *intervals)
 {
     array_free(&intervals->list);
     array_free(&intervals->run_starts);
+    intervals->recent = 0;
 }

@@ -13,6 +13,7 @@ struct interval {
 struct intervals {
     ARRAY(struct interval) list;
     ARRAY(size_t) run_starts; /* where the order of start was broken */
+    size_t recent;
 };
 
 /* Fastest when added in long runs in order of start. */
@@ -38,7 +39,7 @@ const struct interval *intervals_from(const struct intervals *intervals, int64_t
 /* The end of the last interval that starts before `ns`, or INT64_MIN. */
 int64_t intervals_last_end(const struct intervals *intervals, int64_t ns);
 
-/* How much of [start, end) it covers. */
-int64_t intervals_overlap_ns(const struct intervals *intervals, int64_t start_ns, int64_t end_ns);
+/* How much of [start, end) it covers. Fastest when asked in order of time. */
+int64_t intervals_overlap_ns(struct intervals *intervals, int64_t start_ns, int64_t end_ns);
 
 void intervals_free(struct intervals *intervals);

@@ -126,7 +126,7 @@ void stalls_explain(struct study *study, struct host_waits *waits, const gap_lis
 }
 
 struct overlap {
-    const struct intervals *gaps;
+    struct intervals *gaps;
     int64_t *ns; /* by operation */
 };
 

@@ -83,9 +83,8 @@ static void list_steps(struct trace *trace, struct step_index *index)
     id_map_free(&numbers);
 }
 
-static int compare_to_stretch(const void *key, const void *item)
+static inline int compare_to_stretch(const struct step_stretch *moment, const struct step_stretch *stretch)
 {
-    const struct step_stretch *moment = key, *stretch = item;
     if (moment->place != stretch->place)
         return COMPARE(moment->place, stretch->place);
     return (moment->start_ns >= stretch->end_ns) - (moment->start_ns < stretch->start_ns);
@@ -103,14 +102,23 @@ uint32_t steps_find(struct step_index *index, const struct trace *trace, const s
     struct step_stretch moment = {.place =
                                       place_of(track_process(trace, track), layer_is_on_device(track->layer)),
                                   .start_ns = span->start_ns};
-    const struct step_stretch *found = &index->stretches.items[index->recent];
-    if (compare_to_stretch(&moment, found) != 0)
-        found = bsearch(&moment, index->stretches.items, index->stretches.count, sizeof moment,
-                        compare_to_stretch);
-    if (!found)
-        return NO_STEP;
-    index->recent = (size_t)(found - index->stretches.items);
-    return found->step;
+    const struct step_stretch *stretches = index->stretches.items;
+    size_t at = index->recent, count = index->stretches.count;
+    if (at < count && compare_to_stretch(&moment, &stretches[at]) == 0)
+        return stretches[at].step;
+    /* `at` is to be the first stretch that is not over, and is mostly the recent one or the next. */
+    at += at < count && compare_to_stretch(&moment, &stretches[at]) > 0;
+    if ((at < count && compare_to_stretch(&moment, &stretches[at]) > 0) || (at > 0 && compare_to_stretch(&moment, &stretches[at - 1]) <= 0)) {
+        at = 0;
+        for (size_t end = count; at < end;) {
+            size_t middle = at + (end - at) / 2;
+            bool is_over = compare_to_stretch(&moment, &stretches[middle]) > 0;
+            at = is_over ? middle + 1 : at;
+            end = is_over ? end : middle;
+        }
+    }
+    index->recent = at;
+    return at < count && compare_to_stretch(&moment, &stretches[at]) == 0 ? stretches[at].step : NO_STEP;
 }
 
 static void find_launches(const struct trace *trace, struct step_index *index)

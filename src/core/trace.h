@@ -151,7 +151,13 @@ static inline bool trace_add_span(struct trace *trace, uint32_t track_index, str
     struct track *track = &trace->tracks.items[track_index];
     if (track->spans.count == track->spans.capacity && !trace_make_room(trace, track, err))
         return false;
-    track->spans.items[track->spans.count++] = span;
+    /* Field by field: a wide copy of what was just written in narrow parts stalls the processor. */
+    volatile struct span *added = &track->spans.items[track->spans.count++];
+    added->start_ns = span.start_ns;
+    added->dur_ns = span.dur_ns;
+    added->self_ns = span.self_ns;
+    added->op = span.op;
+    added->link = span.link;
     trace->span_count++;
     return true;
 }

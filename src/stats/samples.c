@@ -1,17 +1,17 @@
 #include "stats/samples.h"
 
-#include "base/memory.h"
+#include "base/sort.h"
 
 #include <math.h>
 
-static int ascending(const void *left, const void *right)
+static bool is_less(const void *left, const void *right)
 {
-    return COMPARE(*(const double *)left, *(const double *)right);
+    return *(const double *)left < *(const double *)right;
 }
 
 void samples_sort(double *values, size_t count)
 {
-    sort_items(values, count, sizeof *values, ascending);
+    sort_stably(values, count, sizeof *values, is_less);
 }
 
 double samples_quantile(const double *sorted, size_t count, double fraction)

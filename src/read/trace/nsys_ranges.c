@@ -32,6 +32,7 @@ struct ranges {
     ARRAY(struct range) doubtful;
     buffer name;
     buffer scratch;
+    bool knows_domains;
 };
 
 static uint32_t *domain_slot(struct ranges *ranges, sqlite3_value **row)
@@ -50,17 +51,20 @@ static struct slice text_of(struct nsys *nsys, struct ranges *ranges, sqlite3_va
                       : slice_as_name(nsys_text(row, TEXT), &ranges->scratch);
 }
 
-static bool note_names(struct nsys *nsys, sqlite3_value **row, void *context)
+static bool note_domain(struct nsys *nsys, sqlite3_value **row, void *context)
 {
-    struct ranges *ranges = context;
-    uint32_t name = trace_intern(nsys->trace, text_of(nsys, ranges, row));
-    if (nsys_number(row, TYPE) == NAMES_THREAD) {
-        uint32_t thread = nsys_thread(nsys, nsys_number(row, THREAD));
-        nsys->trace->threads.items[thread].name = name;
-    } else if (nsys_number(row, DOMAIN) > 0) {
-        *domain_slot(ranges, row) = name;
-    }
+    if (nsys_number(row, DOMAIN) > 0)
+        *domain_slot(context, row) = trace_intern(nsys->trace, text_of(nsys, context, row));
     return true;
+}
+
+/* A name can follow its first use, so this takes a pass over the table, which most files never need. */
+static bool read_domains(struct nsys *nsys, struct ranges *ranges)
+{
+    char rows[64];
+    snprintf(rows, sizeof rows, "NVTX_EVENTS WHERE eventType = %d", NAMES_DOMAIN);
+    ranges->knows_domains = true;
+    return nsys_each_row(nsys, rows, COLUMNS, note_domain, ranges);
 }
 
 /* PyTorch appends ", seq = 4, op_id = 9, sizes = [[2, 3]], input_op_ids = [(7,0)]" to an operator's name, or
@@ -107,7 +111,7 @@ static bool looks_like_operator(struct slice name)
 static uint32_t op_of(struct nsys *nsys, struct ranges *ranges, sqlite3_value **row, int64_t *step)
 {
     struct trace *trace = nsys->trace;
-    uint32_t domain = *domain_slot(ranges, row);
+    uint32_t domain = ranges->knows_domains ? *domain_slot(ranges, row) : 0;
     ranges->name.count = 0;
     if (domain)
         buffer_printf(&ranges->name, "%s:", trace_text(trace, domain));
@@ -141,8 +145,14 @@ static bool read_range(struct nsys *nsys, sqlite3_value **row, void *context)
     struct ranges *ranges = context;
     int64_t type = nsys_number(row, TYPE);
     bool is_pushed = type == PUSHED || type == PUSHED_EXTENDED;
+    if (type == NAMES_THREAD) {
+        uint32_t thread = nsys_thread(nsys, nsys_number(row, THREAD));
+        nsys->trace->threads.items[thread].name = trace_intern(nsys->trace, text_of(nsys, ranges, row));
+    }
     if (!is_pushed && type != STARTED && type != STARTED_EXTENDED)
         return true;
+    if (!ranges->knows_domains && nsys_number(row, DOMAIN) > 0 && !read_domains(nsys, ranges))
+        return false;
     struct range range = {nsys_number(row, START), nsys_number(row, END), NO_VALUE};
     range.track = trace_track(nsys->trace, nsys_thread(nsys, nsys_number(row, THREAD)),
                               is_pushed ? LAYER_HOST : LAYER_ASYNC);
@@ -189,10 +199,7 @@ static bool read_session(struct nsys *nsys, sqlite3_value **row, void *context)
 bool nsys_add_ranges(struct nsys *nsys)
 {
     struct ranges ranges = {.stop_time = NO_VALUE, .category = trace_intern_text(nsys->trace, "nvtx")};
-    char names[64];
-    snprintf(names, sizeof names, "NVTX_EVENTS WHERE eventType IN (%d, %d)", NAMES_THREAD, NAMES_DOMAIN);
     bool ok = nsys_each_row(nsys, "ANALYSIS_DETAILS", "?duration, ?stopTime", read_session, &ranges) &&
-              nsys_each_row(nsys, names, COLUMNS, note_names, &ranges) &&
               nsys_each_row(nsys, "NVTX_EVENTS", COLUMNS, read_range, &ranges) &&
               close_doubtful(nsys, &ranges);
     id_map_free(&ranges.domain_ids);

@@ -88,11 +88,15 @@ bool nsys_each_row(struct nsys *nsys, const char *table, const char *columns, ns
                    void *context)
 {
     buffer query = {0};
+    nsys_visitor *outer_visit = nsys->visit;
+    void *outer_context = nsys->context;
     nsys->visit = visit;
     nsys->context = context;
     bool ok = write_query(nsys, table, columns, &query) &&
               (sqlite3_exec(nsys->database, buffer_text(&query), NULL, NULL, NULL) == SQLITE_OK ||
                (!nsys->has_failed && fail(nsys)));
+    nsys->visit = outer_visit;
+    nsys->context = outer_context;
     array_free(&query);
     return ok;
 }

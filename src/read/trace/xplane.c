@@ -91,18 +91,18 @@ static struct op host_op(struct reader *reader, const struct xplane_event_type *
 static inline bool are_alike(const struct xplane_traits *a, const struct xplane_traits *b)
 {
     return a->flops == b->flops && a->bytes == b->bytes && a->category == b->category &&
-           a->module == b->module && a->hlo_op == b->hlo_op && a->framework_op == b->framework_op &&
-           a->role == b->role && a->is_step == b->is_step;
+           a->module == b->module && a->hlo_op == b->hlo_op && a->framework_op == b->framework_op;
 }
 
 static inline uint32_t op_of(struct reader *reader, struct xplane_event_type *type,
                              struct xplane_stats *stats)
 {
     struct xplane_traits *traits = &stats->traits;
-    if (reader->layer == LAYER_HOST)
-        traits->role = stats->correlation == NO_VALUE ? ROLE_PLAIN : ROLE_LAUNCH;
-    traits->is_step |= reader->marks_steps;
-    if (type->op == 0 || type->op_layer != reader->layer || !are_alike(traits, &type->op_traits)) {
+    enum role role = reader->layer != LAYER_HOST ? traits->role : stats->correlation == NO_VALUE ? ROLE_PLAIN : ROLE_LAUNCH;
+    bool is_step = traits->is_step || reader->marks_steps;
+    if (type->op == 0 || type->op_layer != reader->layer || type->op_traits.role != role || type->op_traits.is_step != is_step || !are_alike(traits, &type->op_traits)) {
+        traits->role = role;
+        traits->is_step = is_step;
         type->op = 1 + trace_op(reader->trace,
                                 (reader->layer == LAYER_HOST ? host_op : device_op)(reader, type, traits));
         type->op_layer = reader->layer;
