@@ -1,5 +1,6 @@
 #include "analysis/load_table.h"
 
+#include "analysis/load_words.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -25,6 +26,13 @@ struct row {
     int64_t duration_ns;
     int64_t batch_size;
     bool knee;
+
+    struct token_figures tokens;
+    struct server_gauges gauges;
+    struct figure output_throughput, user_throughput, goodput;
+    double good_share, bunched_share;
+    const char *counted_from;
+    const char *limits;
 };
 
 #define FIELD(...) COLUMN(struct row, __VA_ARGS__)
@@ -54,6 +62,34 @@ static const struct column columns[] = {
     FIELD(mode, "mode", UNIT_TEXT, .flags = COLUMN_DETAIL),
     FIELD(batch_size, "batch", UNIT_COUNT, .flags = COLUMN_DETAIL),
     FIELD(model, "model", UNIT_TEXT, .flags = COLUMN_DETAIL | COLUMN_KEY),
+};
+
+#define INNER(name, field, heading, unit, ...) {name, heading, unit, offsetof(struct row, field), __VA_ARGS__}
+#define TIME(name, statistic, heading, ...) INNER(#name "_" #statistic "_ns", tokens.name.statistic##_ns, heading " " #statistic, UNIT_NS, __VA_ARGS__)
+#define SPREAD(name, heading, p50_flags, p99_flags, p99_expendable) \
+    TIME(name, min, heading, COLUMN_DETAIL), TIME(name, mean, heading, COLUMN_DETAIL), TIME(name, p50, heading, p50_flags), TIME(name, p90, heading, COLUMN_DETAIL), TIME(name, p99, heading, p99_flags, p99_expendable), TIME(name, max, heading, COLUMN_DETAIL)
+
+/* For a language model these follow the throughput. */
+static const struct column token_columns[] = {
+    FIELD(output_throughput, "tokens/s", UNIT_FIGURE),
+    FIELD(user_throughput, "for each user", UNIT_FIGURE, .flags = COLUMN_DETAIL),
+    FIELD(goodput, "good/s", UNIT_FIGURE, .expendable = 3),
+    FIELD(good_share, "good", UNIT_SHARE),
+    SPREAD(ttft, "TTFT", 0, 0, 0),
+    SPREAD(tpot, "TPOT", 0, 0, 2),
+    SPREAD(gap, "gap", COLUMN_DETAIL, 0, 6),
+    SPREAD(first_content, "first content", COLUMN_DETAIL, COLUMN_DETAIL, 0),
+    INNER("input_tokens", tokens.counts.input, "tokens in", UNIT_COUNT, COLUMN_DETAIL),
+    INNER("cached_tokens", tokens.counts.cached, "cached", UNIT_COUNT, COLUMN_DETAIL),
+    INNER("output_tokens", tokens.counts.output, "tokens out", UNIT_COUNT, COLUMN_DETAIL),
+    FIELD(counted_from, "counted from", UNIT_TEXT, .flags = COLUMN_DETAIL),
+    FIELD(bunched_share, "bunched", UNIT_SHARE, .flags = COLUMN_DETAIL),
+    INNER("reconnects", tokens.counts.reconnects, "reconnects", UNIT_COUNT, COLUMN_DETAIL),
+    INNER("queue_mean", gauges.queue_mean, "mean queue", UNIT_REAL, COLUMN_DETAIL),
+    INNER("queue_max", gauges.queue_max, "queue", UNIT_REAL, 0),
+    INNER("cache_max", gauges.cache_max, "cache", UNIT_SHARE, 0),
+    INNER("preemptions", gauges.preemptions, "preempted", UNIT_REAL, 0),
+    FIELD(limits, "limits", UNIT_TEXT, .flags = COLUMN_DETAIL),
 };
 
 static double power(const struct load_level *level)
@@ -126,6 +162,57 @@ static struct row make_row(struct arena *arena, const struct load_report *report
     };
 }
 
+static struct figure rate_of(struct arena *arena, double rate)
+{
+    return (struct figure){rate, isnan(rate) ? NULL : rate >= 1000 ? arena_strdup(arena, lap_number_rounded(rate).text) : arena_printf(arena, "%.*f", decimals_for(rate), rate)};
+}
+
+static void add_tokens(struct arena *arena, const struct load_plan *plan, const struct load_level *level, struct row *row)
+{
+    const struct token_figures *tokens = &level->tokens;
+    const struct token_counts *counts = &tokens->counts;
+    row->tokens = *tokens;
+    row->gauges = level->gauges;
+    row->output_throughput = rate_of(arena, counts->output == NO_VALUE ? NAN : level_per_second(level, counts->output));
+    row->user_throughput = rate_of(arena, tokens->tpot.mean_ns > 0 ? 1e9 / (double)tokens->tpot.mean_ns : NAN);
+    row->goodput = rate_of(arena, plan->limits.text ? level_per_second(level, tokens->good_count) : NAN);
+    row->good_share = plan->limits.text ? tokens->good_share : NAN;
+    row->bunched_share = fraction_of(counts->bunched_events, counts->events);
+    row->counted_from = counts->output == NO_VALUE ? NULL : counts->counted_by_events ? "events" : "usage";
+    row->limits = plan->limits.text;
+}
+
+/* People get tokens in place of most of the latencies, and an outcome or errors only where they say something. */
+static struct table *token_table(struct arena *arena, const struct load_report *report, const struct row *rows)
+{
+    bool is_eventful = false;
+    array_for_each (level, &report->levels)
+        is_eventful |= level->errors || (level->outcome != LEVEL_STABLE && !(level->outcome == LEVEL_OVER_LIMIT && report->plan.limits.text));
+    struct column *all = arena_new(arena, struct column, COUNT_OF(columns) + COUNT_OF(token_columns)), *next = all;
+    for (const struct column *column = columns; column < columns + COUNT_OF(columns); column++) {
+        struct column *added = next++;
+        *added = *column;
+        if (text_is(column->name, "latency_p50_ns") || text_is(column->name, "latency_p99_ns")) {
+            added->heading = arena_printf(arena, "latency %s", column->heading);
+            added->expendable = text_is(column->heading, "p50") ? 1 : 5;
+        } else if (text_starts_with(column->name, "latency_") || (!is_eventful && (text_is(column->name, "errors") || text_is(column->name, "outcome")))) {
+            added->flags |= COLUMN_DETAIL;
+        } else if (text_is(column->name, "requests")) {
+            added->expendable = 4;
+        } else if (text_is(column->name, "throughput")) {
+            added->heading = "requests/s";
+            memcpy(next, token_columns, sizeof token_columns);
+            next += COUNT_OF(token_columns);
+        }
+    }
+    return table_hide_empty(table_new(arena, "levels", all, (size_t)(next - all), rows, report->levels.count, sizeof *rows));
+}
+
+static int by_level(const void *left, const void *right)
+{
+    return COMPARE(((const struct row *)left)->level.value, ((const struct row *)right)->level.value);
+}
+
 void load_add_table(struct document *document, const struct load_report *report)
 {
     struct arena *arena = &document->arena;
@@ -134,10 +221,17 @@ void load_add_table(struct document *document, const struct load_report *report)
     for (size_t i = 0; i < report->levels.count; i++) {
         rows[i] = make_row(arena, report, &report->levels.items[i]);
         rows[i].knee = knee == &report->levels.items[i];
+        add_tokens(arena, &report->plan, &report->levels.items[i], &rows[i]);
     }
-    struct table *table = table_of(arena, "levels", columns, rows, report->levels.count);
+    if (report->plan.chooses_levels)
+        sort_items(rows, report->levels.count, sizeof *rows, by_level);
+    struct table *table = report->plan.is_llm ? token_table(arena, report, rows) : table_of(arena, "levels", columns, rows, report->levels.count);
     table->columns[0].heading = load_mode_name(report->plan.mode);
+    if (report->plan.is_llm)
+        load_words_introduce(document, report);
     document_add_table(document, table);
-    if (knee)
+    if (report->plan.is_llm)
+        load_words_conclude(document, report);
+    else if (knee)
         document_say(document, TONE_PLAIN, "%s", load_describe_knee(arena, report));
 }

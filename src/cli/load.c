@@ -1,4 +1,5 @@
 #include "analysis/load_table.h"
+#include "analysis/load_words.h"
 #include "base/interrupt.h"
 #include "cli/load_files.h"
 #include "cli/team.h"
@@ -22,6 +23,7 @@ struct load {
     bool has_met_team;
     struct output output;
     bool prints_text; /* perf_analyzer's, on stdout */
+    bool prefers_table; /* to that text, since the command line is none of perf_analyzer's */
     bool writes_table;
     size_t printed_warnings;
 };
@@ -84,13 +86,15 @@ static void on_level_end(void *context, const struct load_level *level)
     const struct load_report *report = &load->session.report;
     if (load->prints_text)
         perf_analyzer_write_level(stdout, report, level, load->options.verbosity > 0);
+    if (load->prints_text && report->plan.is_llm && level->requests)
+        printf("  Tokens: %s\n", load_words_of_level(&load->session.report.arena, report, level));
     fflush(stdout);
     print_new_warnings(load);
     if (level->has_unstable_latency)
         fputs("Warning: Request latency is not stabilizing.\n", stderr);
     if (level->outcome == LEVEL_UNSTABLE)
         explain_instability(&report->plan, level);
-    if (level->outcome == LEVEL_OVER_LIMIT)
+    if (level->outcome == LEVEL_OVER_LIMIT && report->plan.latency_limit_ms && level_meets_limits(level, &report->plan.limits))
         fprintf(stderr, "Measured latency went over the set limit of %" PRId64 " msec. \n",
                 report->plan.latency_limit_ms);
 }
@@ -128,6 +132,20 @@ static bool write_table(struct load *load, const struct load_report *report, str
     return ok;
 }
 
+static bool print_table_too(const struct load_report *report, struct error *err)
+{
+    struct output screen = {0};
+    struct output_options plain = {0};
+    struct document document = {0};
+    load_add_table(&document, report);
+    bool ok = output_open(&screen, &plain, (const char *[]){NULL}, err);
+    screen.render.height = SIZE_MAX;
+    ok = ok && output_render(&screen, &plain, &document, err) && output_commit(&screen, &document, err);
+    document_free(&document);
+    output_free(&screen);
+    return ok;
+}
+
 static bool open_output(struct load *load, struct error *err)
 {
     static const char *const views[] = {"levels", NULL};
@@ -138,8 +156,11 @@ static bool open_output(struct load *load, struct error *err)
     const struct selection *selection = &options->selection;
     bool shapes_table = options->views.count || selection->columns.count || selection->sort.count ||
                         selection->top || selection->filters.count;
-    load->writes_table = output->path || shapes_table || output->format.render != render_text;
-    load->prints_text = output->path || !load->writes_table;
+    const struct load_settings *settings = &load->options.settings;
+    load->prefers_table = settings->plan.is_llm && settings->dataset.sources.count == 0;
+    load->session.report.plan = settings->plan;
+    load->writes_table = load->prefers_table || output->path || shapes_table || output->format.render != render_text;
+    load->prints_text = !load->prefers_table && (output->path || !load->writes_table);
     output->format.render = output->format.render ? output->format.render : render_text;
     output->render.height = SIZE_MAX;
 
@@ -185,6 +206,8 @@ static int measure(struct load *load)
         ok &= report_if_failed(write_table(load, report, &err) &&
                                    output_commit(&load->output, &(struct document){0}, &err),
                                &err);
+    if (load->prefers_table && load->output.path && report->levels.count)
+        ok &= report_if_failed(print_table_too(report, &err), &err);
     print_new_warnings(load);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         print_line("error: ", "standard output could not be written");

@@ -1,6 +1,7 @@
 #include "cli/load_options.h"
 
 #include "base/units.h"
+#include "cli/load_llm_options.h"
 
 #include <errno.h>
 #include <math.h>
@@ -59,7 +60,7 @@ static bool parse_range(struct load_options *options, struct error *err)
             err,
             "give only one of --concurrency-range, --request-rate-range, --request-intervals, and -t with -c");
     plan->mode = options->rate_range                ? LOAD_RATE
-                 : options->settings.intervals_path ? LOAD_INTERVALS
+                 : options->settings.intervals_path || plan->has_fixed_schedule ? LOAD_INTERVALS
                                                     : LOAD_CONCURRENCY;
     if ((options->range_start && !parse_numbers(options->range_start, parts, 1, true)) ||
         (options->range_end && !parse_numbers(options->range_end, parts + 1, 1, true)) || plan->start == 0)
@@ -84,6 +85,7 @@ static bool parse_plan(struct load_options *options, struct error *err)
         !CHOOSE("--request-distribution", options->distribution, &distribution, "constant", "poisson") ||
         !CHOOSE("--measurement-mode", options->measurement_mode, &mode, "time_windows", "count_windows"))
         return false;
+    plan->interval_ms = plan->interval_ms ? plan->interval_ms : 5000;
     plan->is_poisson = distribution == 1;
     plan->counts_requests = mode == 1;
     plan->is_async |= options->settings.is_streaming;
@@ -95,10 +97,11 @@ static bool parse_plan(struct load_options *options, struct error *err)
         options->settings.sequences.variation_percent > LARGEST_LEVEL)
         return error_set(err,
                          "--stability-percentage and --sequence-length-variation take a percentage from 0");
-    if (plan->end == 0 && !plan->latency_limit_ms)
+    bool has_limit = plan->latency_limit_ms || plan->limits.text;
+    if (plan->end == 0 && !has_limit)
         return error_set(err, "a range that ends with 0 needs --latency-threshold to stop it");
     if (plan->is_binary_search &&
-        (!plan->latency_limit_ms || plan->end < plan->start || plan->mode == LOAD_INTERVALS))
+        (!has_limit || plan->end < plan->start || plan->mode == LOAD_INTERVALS))
         return error_set(
             err, "--binary-search needs --latency-threshold, and a range whose END is not below its START");
     if (plan->mode == LOAD_CONCURRENCY && plan->request_count &&
@@ -112,7 +115,7 @@ static bool parse_protocol(struct load_options *options, struct error *err)
 {
     struct load_settings *settings = &options->settings;
     int kind = 0, is_grpc = 0, compression = 0, input = -1, output = -1, memory = 0;
-    if (!CHOOSE("--service-kind", options->service_kind, &kind, "triton") ||
+    if (!CHOOSE("--service-kind", options->service_kind, &kind, "triton", "openai") ||
         !CHOOSE("-i", options->protocol, &is_grpc, "http", "grpc") ||
         !CHOOSE("--grpc-compression-algorithm", options->compression, &compression, "none", "gzip",
                 "deflate") ||
@@ -120,7 +123,10 @@ static bool parse_protocol(struct load_options *options, struct error *err)
         !CHOOSE("--output-tensor-format", options->output_format, &output, "binary", "json") ||
         !CHOOSE("--shared-memory", options->shared_memory, &memory, "none", "system"))
         return false;
-    settings->protocol = is_grpc ? &kserve_grpc : &kserve_http;
+    settings->plan.is_llm = kind == 1;
+    if (settings->plan.is_llm && is_grpc)
+        return error_set(err, "--service-kind openai needs -i http");
+    settings->protocol = settings->plan.is_llm ? &openai : is_grpc ? &kserve_grpc : &kserve_http;
     settings->url = settings->url ? settings->url : is_grpc ? "localhost:8001" : "localhost:8000";
     settings->grpc =
         (struct grpc_options){(enum grpc_compression)compression, (size_t)options->grpc_connections};
@@ -129,7 +135,7 @@ static bool parse_protocol(struct load_options *options, struct error *err)
     settings->uses_shared_memory = memory == 1;
     settings->logs_traffic = options->verbosity > 1;
     if (!is_grpc &&
-        (settings->is_streaming || compression || options->grpc_connections > 1 || settings->uses_tls))
+        ((settings->is_streaming && !settings->plan.is_llm) || compression || options->grpc_connections > 1 || settings->uses_tls))
         return error_set(err, "%s needs -i grpc",
                          settings->is_streaming ? "--streaming"
                          : compression          ? "--grpc-compression-algorithm"
@@ -212,16 +218,18 @@ bool load_options_finish(struct load_options *options, const struct command_line
     struct load_settings *settings = &options->settings;
     if (line->operands.count)
         return error_set(err, "load takes options only, and one word is none; see laptime load --help");
-    if (!settings->model || !*settings->model)
+    if (!parse_protocol(options, err))
+        return false;
+    if (settings->model ? !*settings->model : !settings->plan.is_llm)
         return error_set(err, "-m must name the model; see laptime load --help");
     if (!settings->collects_metrics && (settings->metrics_url || settings->metrics_interval_ms))
         return error_set(err, "--metrics-url and --metrics-interval need --collect-metrics");
-    settings->metrics_interval_ms = settings->metrics_interval_ms ? settings->metrics_interval_ms : 1000;
+    settings->metrics_interval_ms = settings->metrics_interval_ms ? settings->metrics_interval_ms : settings->plan.is_llm ? 250 : 1000;
     if (options->sends_zeros)
         array_push(&settings->dataset.sources, "zero");
     if (options->data_directory)
         array_push(&settings->dataset.sources, options->data_directory);
-    return parse_protocol(options, err) && parse_plan(options, err) && parse_tls(options, err) &&
+    return llm_options_finish(options, err) && parse_plan(options, err) && parse_tls(options, err) &&
            check_sizes(settings, err) &&
            (!options->id_range || parse_ids(options->id_range, &settings->sequences, err));
 }

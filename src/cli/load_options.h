@@ -17,6 +17,7 @@ struct load_options {
     const char *concurrency_range, *rate_range, *distribution, *measurement_mode;
     const char *range_start, *range_end;
     const char *input_format, *output_format, *shared_memory, *compression;
+    const char *input_tokens, *output_tokens;
     const char *id_range, *timeout, *data_directory;
     const char *verify_peer, *verify_host, *certificate_type, *key_type;
     struct tls_options https, grpc_tls;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "core/token_figures.h"
 #include "core/vocabulary.h"
 
 enum load_mode { LOAD_CONCURRENCY, LOAD_RATE, LOAD_INTERVALS };
@@ -27,6 +28,14 @@ struct load_plan {
     int64_t max_windows;
     int64_t request_count; /* 0 to measure in windows */
     int64_t warm_up_count;
+
+    struct service_limits limits;
+    bool is_llm;
+    bool chooses_counts; /* `request_count` is then set for each level */
+    bool chooses_levels;
+    bool has_sessions;
+    bool has_fixed_schedule;
+    bool expects_cache_hits;
 };
 
 enum stage {
@@ -120,6 +129,9 @@ struct load_level {
     size_t model_count;
     const struct gpu_figures *gpus; /* in order of UUID */
     size_t gpu_count;
+
+    struct token_figures tokens;
+    struct server_gauges gauges;
 };
 
 /* A zeroed report is empty. */
@@ -128,6 +140,9 @@ struct load_report {
     struct load_plan plan;
     const char *model;
     const char *protocol;
+    const char *endpoint; /* of a language model */
+    const char *ending;   /* why a search stopped early, or NULL */
+    int64_t trial_ns;     /* how long one request took, if laptime chooses the counts */
     const char *format_note; /* how tensors are sent, where that took finding out; or NULL */
     bool is_decoupled;
     bool has_sequences;
@@ -141,6 +156,17 @@ struct load_report {
 static inline bool level_fell_behind(const struct load_level *level)
 {
     return level->delayed * 100 > level->sent;
+}
+
+static inline bool level_meets_limits(const struct load_level *level, const struct service_limits *limits)
+{
+    return !limits->text || 100 * level->tokens.good_share >= limits->percent - 1e-9;
+}
+
+/* Otherwise every level is measured, and goodput is only reported. */
+static inline bool load_plan_seeks_goodput(const struct load_plan *plan)
+{
+    return plan->limits.text && (plan->is_binary_search || plan->chooses_levels || plan->end == 0);
 }
 
 static inline int64_t stage_mean_ns(const struct model_statistics *model, enum stage stage)

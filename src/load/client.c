@@ -66,7 +66,8 @@ const char *client_explain(const struct client *client, struct arena *arena, con
     json_object *reply = call->fault == FAULT_HTTP_STATUS || call->fault == FAULT_SERVER
                              ? json_tree_parse(words, &ignored)
                              : NULL;
-    const char *message = json_tree_text(reply, "error");
+    const char *message = json_tree_text(json_tree_get(reply, "error"), "message");
+    message = message ? message : json_tree_text(reply, "error");
     const char *quote = endpoint_quote(&client->endpoint, arena, message ? slice_of(message) : words);
     json_object_put(reply);
     return quote;
@@ -119,7 +120,8 @@ static void log_request(const struct exchange *exchange)
     }
     array_for_each (header, &client->endpoint.headers)
         buffer_printf(&line, ", %s: [hidden]", header->name);
-    buffer_printf(&line, ", %zu bytes", exchange->payload->size);
+    if (exchange->payload->size)
+        buffer_printf(&line, ", %zu bytes", exchange->payload->size);
     lap_write_printable(client->log, buffer_text(&line));
     fputc('\n', client->log);
     array_free(&line);

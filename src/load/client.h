@@ -32,6 +32,7 @@ struct client {
     void (*wait)(void *context, int64_t until_ns);
     void *context;
 
+    int64_t progress_ns; /* when a language model last gave a token */
     struct transport *transport;
     struct transport *side_transport; /* so that no question queues behind a tensor */
     void *state;                      /* the protocol's */

@@ -17,6 +17,7 @@ struct spooled_request {
     struct payload *payload;
     int64_t due_ns;
     uint64_t sequence_id;
+    size_t inputs_size; /* of its own, which follow the draft */
     size_t draft_size;
 };
 
@@ -104,9 +105,9 @@ static void note_failure(struct export *export, bool ok)
 void export_add_request(struct export *export, const struct exchange *exchange, int64_t due_ns,
                         const buffer *draft)
 {
-    struct spooled_request request = {exchange->payload, due_ns, exchange->sequence.id, draft->count};
+    struct spooled_request request = {exchange->payload, due_ns, exchange->sequence.id, exchange->own_inputs.count, draft->count};
     note_failure(export, fwrite(&request, sizeof request, 1, export->spool) == 1 &&
-                             fwrite(buffer_text(draft), 1, draft->count, export->spool) == draft->count);
+                             fwrite(buffer_text(draft), 1, draft->count, export->spool) == draft->count && fputs(buffer_text(&exchange->own_inputs), export->spool) != EOF);
     export->request_count++;
 }
 
@@ -157,7 +158,7 @@ static void write_request(struct export *export, const struct spooled_request *r
     buffer times = {0}, outputs = {0};
     describe_responses(export, draft, &times, &outputs);
     const char *const pieces[] = {",\"request_inputs\":{",
-                                  payload->exported_inputs,
+request->inputs_size ? draft->items + draft->count : payload->exported_inputs,
                                   "},\"response_timestamps\":[",
                                   buffer_text(&times),
                                   "],\"response_outputs\":[",
@@ -176,9 +177,11 @@ static void empty_spool(struct export *export)
     for (size_t i = 0; i < export->request_count && !export->failure; i++) {
         struct spooled_request request = {0};
         note_failure(export, fread(&request, sizeof request, 1, export->spool) == 1);
-        array_reserve(&draft, request.draft_size + 1);
-        draft.count = fread(draft.items, 1, request.draft_size, export->spool);
-        note_failure(export, draft.count == request.draft_size);
+        size_t size = request.draft_size + request.inputs_size;
+        array_reserve(&draft, size + 1);
+        note_failure(export, fread(draft.items, 1, size, export->spool) == size);
+        draft.items[size] = '\0';
+        draft.count = request.draft_size;
         fputs(i ? "," : "", export->file);
         if (!export->failure)
             write_request(export, &request, &draft);
@@ -208,8 +211,10 @@ bool export_close(struct export *export, struct error *err)
 {
     if (!export->file)
         return true;
-    fprintf(export->file, "],\"version\":\"laptime %s\",\"service_kind\":\"triton\",\"endpoint\":\"\"}\n",
-            lap_version());
+    buffer endpoint = {0};
+    json_tree_append_string(&endpoint, slice_of(export->endpoint ? export->endpoint : ""));
+    fprintf(export->file, "],\"version\":\"laptime %s\",\"service_kind\":\"%s\",\"endpoint\":%s}\n", lap_version(), export->endpoint ? "openai" : "triton", endpoint.items);
+    array_free(&endpoint);
     int failure = export->failure || !ferror(export->file) ? export->failure : EIO;
     if (fclose(export->file) != 0 && !failure)
         failure = errno;

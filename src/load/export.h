@@ -10,6 +10,7 @@
 struct export
 {
     const char *path;
+    const char *endpoint; /* of a language model, or NULL */
     FILE *file;
     FILE *spool;
     int failure; /* an errno value */

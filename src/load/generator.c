@@ -5,9 +5,10 @@
 
 #define DELAYED_NS NS_PER_MS
 #define TICK_NS (50 * NS_PER_MS)
+#define LONGEST_STREAM_NS (1800 * NS_PER_SECOND)
 #define BACK_OFF_NS (10 * NS_PER_MS)
 /* Replies are read between bursts, or sending a backlog would add to their latency. */
-enum { BURST = 64, EXPIRY_BURST = 4096, GRACE_FACTOR = 3 };
+enum { BURST = 64, EXPIRY_BURST = 4096, GRACE_FACTOR = 3, TOO_MANY_REQUESTS = 429 };
 
 struct flight {
     struct exchange exchange;
@@ -90,6 +91,10 @@ static int64_t send_due(struct generator *generator)
             return INT64_MAX;
         int64_t now = now_ns(),
                 ready_ns = is_scheduled(generator) ? generator->schedule.due_ns : generator->resume_ns;
+        if (generator->client->protocol->ready_ns) {
+            int64_t turn_ns = generator->client->protocol->ready_ns(generator->client);
+            ready_ns = MAX(ready_ns, turn_ns);
+        }
         if (now < ready_ns)
             return ready_ns;
         if (!generator->concurrency && generator->in_flight >= generator->max_in_flight) {
@@ -134,6 +139,8 @@ static void count_success(struct flight *flight)
     window->sums.call_ns += (double)(last_ns - exchange->start_ns);
     window->sums.send_ns += (double)exchange->send_ns;
     window->sums.receive_ns += (double)exchange->receive_ns;
+    if (exchange->tokens)
+        token_window_add(&window->tokens, exchange->tokens, flight->due_ns, last_ns - flight->due_ns, generator->limits);
     if (generator->export)
         export_add_request(generator->export, exchange, flight->due_ns, &flight->draft);
 }
@@ -144,7 +151,7 @@ static void count_failure(struct generator *generator, const struct call *call)
     if (generator->window)
         generator->window->errors++;
     /* A closed loop would otherwise spin on a port that refuses it. */
-    if (generator->health.failing_since_ns)
+    if (generator->health.failing_since_ns || (call->on_events && call->status == TOO_MANY_REQUESTS))
         generator->resume_ns = call->end_ns + BACK_OFF_NS;
 }
 
@@ -207,6 +214,9 @@ static void time_out(struct call *call, const char *what, int64_t timeout_ns, in
 static void expire(struct generator *generator, int64_t now)
 {
     int64_t timeout_ns = health_timeout_ns(&generator->health);
+    /* A language model that still gives tokens is busy, not stuck. */
+    if (!generator->health.fixed_timeout_ns && generator->client->progress_ns > MAX(now - timeout_ns, 0))
+        timeout_ns = MAX(timeout_ns, LONGEST_STREAM_NS);
     for (struct flight *oldest; (oldest = TAILQ_FIRST(&generator->flying)) != NULL &&
                                 now - oldest->exchange.start_ns >= timeout_ns;) {
         time_out(&oldest->exchange.call, "no whole reply", timeout_ns, now);
@@ -278,6 +288,7 @@ void generator_free(struct generator *generator)
         next = TAILQ_NEXT(flight, link);
         call_free(&flight->exchange.call);
         array_free(&flight->exchange.head);
+        array_free(&flight->exchange.own_inputs);
         array_free(&flight->draft);
         free(flight);
     }

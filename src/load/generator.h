@@ -16,6 +16,7 @@ struct generator {
     struct requests *requests;
     struct sequences *sequences; /* NULL for a stateless model */
     struct export *export;       /* or NULL */
+    const struct service_limits *limits;
     struct schedule schedule;
     struct health health;
     size_t max_in_flight; /* in an open loop; what falls due beyond it waits, and that wait counts */

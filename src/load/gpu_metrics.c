@@ -13,6 +13,8 @@ static const char *const gauge_names[GAUGE_COUNT] = {"nv_gpu_utilization", "nv_g
 static void take_sample(void *context, const struct metric_sample *sample)
 {
     struct gpu_metrics *metrics = context;
+    if (metrics->report->plan.is_llm)
+        gauge_log_add(&metrics->llm_readings, sample, metrics->call.end_ns);
     const char *uuid = metric_sample_label(sample, "gpu_uuid");
     for (enum gauge gauge = 0;
          uuid && isfinite(sample->value) && pool_count(&metrics->uuids) < MAX_GPUS && gauge < GAUGE_COUNT;
@@ -31,10 +33,11 @@ static void take_scrape(struct call *call)
     struct gpu_metrics *metrics = call->context;
     struct error err;
     metrics->is_scraping = false;
-    if (call->fault)
+    /* Before the first tick, a failure is the caller's error. */
+    if (call->fault && metrics->next_scrape_ns)
         load_report_warn(metrics->report, "a scrape of the metrics failed: %s",
                          call_fault_name(&metrics->uuids.arena, call->fault, call->status));
-    else if (!prometheus_parse(buffer_slice(&call->body), take_sample, metrics, &err))
+    else if (!call->fault && !prometheus_parse(buffer_slice(&call->body), take_sample, metrics, &err))
         load_report_warn(metrics->report,
                          "the metrics have lines that are not Prometheus samples; they are ignored");
 }
@@ -49,17 +52,16 @@ bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct
     array_push(&endpoint->headers, (struct header){"Accept", "text/plain;version=0.0.4"});
     http1_write_head(&metrics->head, endpoint, "", NULL);
     metrics->call.head = buffer_slice(&metrics->head);
+    metrics->call.resends_if_stale = report->plan.is_llm;
     metrics->transport = http1_open(client->loop, endpoint);
-    client_call(client, metrics->transport, &metrics->call);
+    gpu_metrics_refresh(metrics, client);
     if (metrics->call.fault)
         return error_set(err, "failed to get metrics from %s%s: %s (%s)", endpoint->authority, endpoint->path,
                          client_explain(client, &report->arena, &metrics->call),
                          call_fault_name(&report->arena, metrics->call.fault, metrics->call.status));
-
-    metrics->call.on_done = take_scrape;
-    metrics->call.context = metrics;
-    take_scrape(&metrics->call);
-    if (metrics->readings.count == 0)
+    if (report->plan.is_llm && metrics->llm_readings.count == 0)
+        load_report_warn(report, "the server's metrics have no queue depth of vLLM or llama.cpp");
+    if (!report->plan.is_llm && metrics->readings.count == 0)
         load_report_warn(report,
                          "the server's metrics have no GPU gauges, such as %s, so those cells are empty",
                          gauge_names[0]);
@@ -78,6 +80,16 @@ int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now)
         }
     }
     return metrics->next_scrape_ns;
+}
+
+void gpu_metrics_refresh(struct gpu_metrics *metrics, struct client *client)
+{
+    if (metrics->is_scraping)
+        metrics->transport->cancel(metrics->transport, &metrics->call);
+    client_call(client, metrics->transport, &metrics->call);
+    metrics->call.on_done = take_scrape;
+    metrics->call.context = metrics;
+    take_scrape(&metrics->call);
 }
 
 void gpu_metrics_forget(struct gpu_metrics *metrics, int64_t ns)
@@ -123,6 +135,7 @@ void gpu_metrics_summarize(struct gpu_metrics *metrics, int64_t start_ns, int64_
             gpus[id].gauges[gauge] = summarize_gauge(metrics, pool_text(&metrics->uuids, id), gauge, end_ns);
     }
     sort_items(gpus, pool_count(&metrics->uuids), sizeof *gpus, by_uuid);
+    level->gauges = gauge_log_summarize(&metrics->llm_readings, start_ns, end_ns);
     level->gpus = gpus;
     level->gpu_count = pool_count(&metrics->uuids);
 }
@@ -136,6 +149,7 @@ void gpu_metrics_close(struct gpu_metrics *metrics)
     call_free(&metrics->call);
     array_free(&metrics->head);
     array_free(&metrics->readings);
+    array_free(&metrics->llm_readings);
     pool_free(&metrics->uuids);
     endpoint_free(&metrics->endpoint);
 }

@@ -1,9 +1,10 @@
-/* Triton's GPU gauges, scraped in the background while a load runs. */
+/* Triton's GPU gauges, or a language model's, scraped in the background while a load runs. */
 #pragma once
 
 #include "base/pool.h"
 #include "core/levels.h"
 #include "load/client.h"
+#include "load/llm/gauges.h"
 
 /* Set the endpoint and the interval, and zero the rest. */
 struct gpu_metrics {
@@ -23,6 +24,7 @@ struct gpu_metrics {
         double value;
     }) readings;
     struct pool uuids;
+    gauge_log llm_readings;
 };
 
 /* Scrapes once, so that a wrong address is an error at the start. Close it whatever the result. */
@@ -31,6 +33,9 @@ bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct
 
 /* Starts a scrape if one is due. Returns when the next will be. */
 int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now);
+
+/* Scrapes now, and waits for it. */
+void gpu_metrics_refresh(struct gpu_metrics *metrics, struct client *client);
 
 /* Drops the readings before `ns`, but for those of the last scrape. */
 void gpu_metrics_forget(struct gpu_metrics *metrics, int64_t ns);

@@ -243,9 +243,25 @@ static enum level_outcome judge(const struct work *work, const struct trend *tre
     if (limit_ms &&
         (level->latency_ns / NS_PER_MS >= limit_ms || (trend->is_over_limit && !level->is_stable)))
         return LEVEL_OVER_LIMIT;
+    if (load_plan_seeks_goodput(work->plan) && level->requests && !level_meets_limits(level, &work->plan->limits))
+        return LEVEL_OVER_LIMIT;
     if (trend->has_empty)
         return LEVEL_EMPTY;
     return level->is_stable ? LEVEL_STABLE : LEVEL_UNSTABLE;
+}
+
+static void warn_of_tokens(struct work *work)
+{
+    struct load_report *report = work->meter->report;
+    const struct token_counts *counts = &work->level.tokens.counts;
+    if (counts->counted_by_events)
+        load_report_warn(report, "the server gave no usage, so output tokens are counted as events, which may hold several each");
+    if (counts->stopped_short)
+        load_report_warn(report, "some replies had fewer tokens than were asked for, so the work was less than planned");
+    if (counts->bunched_events * 10 > counts->events)
+        load_report_warn(report, "over a tenth of the token events came in one read with another, so gaps between tokens are not the server's own; see --cols bunched_share");
+    if (!work->plan->expects_cache_hits && counts->input > 0 && counts->cached > counts->input / 2)
+        load_report_warn(report, "most prompt tokens came from the server's cache, which flatters the time to first token");
 }
 
 static void warn(struct work *work, size_t abandoned)
@@ -257,6 +273,7 @@ static void warn(struct work *work, size_t abandoned)
         load_report_warn(report, "at %s, %" PRId64 " of %" PRId64 " requests failed: %s%s%s", work->name,
                          kind->count, level->finished, kind->kind, *kind->first_words ? ": " : "",
                          kind->first_words);
+    warn_of_tokens(work);
     if (level->failure)
         load_report_warn(report, "the load was stopped at %s: %s", work->name, level->failure);
     if (level->client_cpu > BUSY_SHARE && level->duration_ns > 100 * NS_PER_MS)
@@ -333,9 +350,12 @@ const struct load_level *measure_level(struct meter *meter, double value)
     progress_clear(&meter->progress);
     health_take_counts(&generator->health, &work.level);
     report->error_count += work.level.errors;
+    if (meter->gpu_metrics && report->plan.is_llm && !meter_must_stop(meter))
+        gpu_metrics_refresh(meter->gpu_metrics, generator->client);
     pool_windows(&work);
     for (size_t i = 0; i < RING; i++) {
         array_free(&work.windows[i].latencies_ns);
+        token_window_free(&work.windows[i].tokens);
         json_object_put(work.statistics[i]);
     }
     if (!is_finished && !work.level.errors)

@@ -62,6 +62,8 @@ struct exchange {
     int64_t last_response_ns;
     int64_t response_count;
     buffer head;
+    buffer own_inputs; /* for the export, if the payload does not hold them */
+    const struct token_record *tokens; /* NULL unless the server is a language model */
 };
 
 enum question {
@@ -95,6 +97,8 @@ struct protocol {
     void (*send)(struct exchange *exchange);
     void (*cancel)(struct exchange *exchange);
     void (*close)(struct client *client); /* may be NULL */
+    /* May be NULL. When the next request can go; INT64_MAX if another must end first. */
+    int64_t (*ready_ns)(struct client *client);
 };
 
 extern const struct protocol kserve_http, kserve_grpc;

@@ -3,11 +3,14 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "load/sweep.h"
+#include "net/proxy.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 
+/* A first token, or a reply that is not streamed, may take twice this. */
+#define LLM_PACE_NS (60 * NS_PER_SECOND)
 enum { SPARE_FILES = 64, DEFAULT_IN_FLIGHT = 8192 };
 
 static bool add_parameter(struct client *client, struct arena *arena, const char *text, struct error *err)
@@ -52,6 +55,8 @@ static bool connect_client(struct session *session, const struct load_settings *
         if (!add_parameter(client, arena, *parameter, err))
             return false;
     }
+    if (settings->plan.is_llm && !llm_address(&session->llm, client, &settings->llm, err))
+        return false;
     bool is_secure = settings->uses_tls || client->endpoint.is_https;
     return (!is_secure || tls_set_up(&client->endpoint, &settings->tls, err)) &&
            loop_open(&session->loop, err) && client_open(client, err);
@@ -63,7 +68,10 @@ static bool plan_load(struct session *session, const struct load_settings *setti
     struct generator *generator = &session->generator;
     *plan = settings->plan;
     generator->schedule.is_poisson = plan->is_poisson;
-    if (plan->mode == LOAD_INTERVALS &&
+    session->llm.report = &session->report;
+    if (plan->is_llm && settings->dataset.sources.count && !llm_read_script(&session->llm, &settings->dataset.sources, &settings->llm, &generator->schedule, err))
+        return false;
+    if (settings->intervals_path &&
         !schedule_read(&generator->schedule, settings->intervals_path, &plan->start, err))
         return false;
     plan->end = plan->mode == LOAD_INTERVALS ? plan->start : plan->end;
@@ -75,7 +83,7 @@ static bool plan_load(struct session *session, const struct load_settings *setti
     setrlimit(RLIMIT_NOFILE, &files);
     getrlimit(RLIMIT_NOFILE, &files);
     size_t most =
-        settings->protocol == &kserve_http ? MAX(files.rlim_cur, SPARE_FILES + 1) - SPARE_FILES : SIZE_MAX;
+        settings->protocol != &kserve_grpc ? MAX(files.rlim_cur, SPARE_FILES + 1) - SPARE_FILES : SIZE_MAX;
     generator->max_in_flight =
         settings->max_in_flight ? (size_t)settings->max_in_flight : MIN(most, DEFAULT_IN_FLIGHT);
     double wanted =
@@ -169,17 +177,31 @@ static bool open_metrics(struct session *session, const struct load_settings *se
 {
     struct gpu_metrics *metrics = &session->gpu_metrics;
     struct arena *arena = &session->report.arena;
-    const char *host = session->client.endpoint.host;
-    const char *url =
-        settings->metrics_url
-            ? settings->metrics_url
-            : arena_printf(arena, strchr(host, ':') ? "[%s]:8002/metrics" : "%s:8002/metrics", host);
+    const struct endpoint *server = &session->client.endpoint;
+    bool is_on_server = settings->plan.is_llm && !settings->metrics_url;
+    const char *url = settings->metrics_url ? settings->metrics_url
+                      : is_on_server ? arena_printf(arena, "http%s://%s/metrics", server->is_https ? "s" : "", server->authority)
+                                     : arena_printf(arena, strchr(server->host, ':') ? "[%s]:8002/metrics" : "%s:8002/metrics", server->host);
     metrics->interval_ns = settings->metrics_interval_ms * NS_PER_MS;
     session->report.has_gpu_metrics = true;
     if (!endpoint_parse(&metrics->endpoint, arena, url, err))
         return error_wrap(err, "--metrics-url");
+    for (size_t i = 0; is_on_server && i < server->headers.count; i++)
+        array_push(&metrics->endpoint.headers, server->headers.items[i]);
+    if (settings->plan.is_llm && !proxy_from_environment(&metrics->endpoint, arena, err))
+        return false;
     return (!metrics->endpoint.is_https || tls_set_up(&metrics->endpoint, &settings->metrics_tls, err)) &&
            gpu_metrics_open(metrics, &session->client, &session->report, err);
+}
+
+/* Each request has a body of its own, so the one payload is empty. */
+static bool prepare_llm(struct session *session, const struct load_settings *settings, struct error *err)
+{
+    session->requests.payloads = arena_new(&session->requests.arena, struct payload, 1);
+    session->requests.count = 1;
+    session->report.protocol = settings->protocol->name;
+    session->export.endpoint = session->report.endpoint;
+    return llm_learn(&session->llm, &session->client, &settings->llm, settings->timeout_ns ? settings->timeout_ns : 2 * LLM_PACE_NS, err);
 }
 
 bool session_open(struct session *session, const struct load_settings *settings, struct error *err)
@@ -187,14 +209,15 @@ bool session_open(struct session *session, const struct load_settings *settings,
     struct generator *generator = &session->generator;
     if ((settings->export_path && !export_open(&session->export, settings->export_path, err)) ||
         !plan_load(session, settings, err) || !connect_client(session, settings, err) ||
-        !describe_model(session, settings, err) || !prepare_requests(session, settings, err) ||
+        !(settings->plan.is_llm ? prepare_llm(session, settings, err) : describe_model(session, settings, err) && prepare_requests(session, settings, err)) ||
         (settings->collects_metrics && !open_metrics(session, settings, err)))
         return false;
     generator->client = &session->client;
     generator->requests = &session->requests;
     generator->export = settings->export_path ? &session->export : NULL;
     generator->health =
-        (struct health){&session->report.arena, settings->timeout_ns, settings->plan.interval_ms * NS_PER_MS};
+        (struct health){&session->report.arena, settings->timeout_ns, MAX(settings->plan.interval_ms * NS_PER_MS, settings->plan.is_llm ? LLM_PACE_NS : 0)};
+    generator->limits = &session->report.plan.limits;
     generator_open(generator, session->dataset.has_expectations);
     return choose_tensor_format(session, settings, err);
 }
@@ -222,6 +245,7 @@ void session_close(struct session *session)
     client_close(&session->client);
     loop_close(&session->loop);
     generator_free(&session->generator);
+    llm_free(&session->llm);
     array_free(&session->sequences.lanes);
     arena_free(&session->requests.arena);
     dataset_free(&session->dataset);

@@ -1,6 +1,7 @@
 /* One run of `laptime load`: from the user's settings to a report. */
 #pragma once
 
+#include "load/llm/set_up.h"
 #include "load/measure.h"
 #include "load/shared_memory.h"
 #include "net/tls.h"
@@ -33,6 +34,7 @@ struct load_settings {
     int64_t output_memory_bytes;
     bool uses_shared_memory;
     bool forces_sync;
+    struct llm_settings llm;
 
     bool collects_metrics;
     const char *metrics_url; /* NULL for port 8002 of the server's host */
@@ -54,6 +56,7 @@ struct session {
     struct gpu_metrics gpu_metrics;
     struct export export;
     struct generator generator;
+    struct llm llm;
 };
 
 /* Learns the model and prepares the requests. Close the session whatever the result. */

@@ -1,29 +1,55 @@
 #include "load/sweep.h"
 
+#include "base/units.h"
+
 #include <math.h>
+
+/* When laptime chooses. */
+#define LEVEL_NS (3 * NS_PER_SECOND)
+#define CLIMB_NS (60 * NS_PER_SECOND)
+#define LEAST_GAIN 1.1
+enum { HIGHEST_CONCURRENCY = 256, LEAST_ROUNDS = 3, MOST_ROUNDS = 50, LEAST_RATE_SECONDS = 10, LEAST_RATE_REQUESTS = 10 };
 
 enum result { PASSED, FAILED, ENDED };
 
+/* Requests for a language model take so long that windows would hold few, so each level gets a number of them. */
+static int64_t choose_count(const struct load_report *report, double level)
+{
+    const struct load_level *last = report->levels.count ? array_last(&report->levels) : NULL;
+    double latency_s = last && last->requests ? (double)last->mean_ns / 1e9 : 0;
+    if (report->plan.mode != LOAD_CONCURRENCY)
+        return llround(fmax(level * fmax(LEAST_RATE_SECONDS, LEAST_ROUNDS * latency_s), LEAST_RATE_REQUESTS));
+    double rounds = last ? last->throughput * (double)LEVEL_NS / 1e9 / last->level : (double)LEVEL_NS / (double)MAX(report->trial_ns, 1);
+    return llround(level) * llround(fmin(fmax(rounds, LEAST_ROUNDS), MOST_ROUNDS));
+}
+
 static enum result try_level(struct meter *meter, double value)
 {
+    struct load_plan *plan = &meter->report->plan;
+    if (plan->chooses_counts)
+        plan->request_count = choose_count(meter->report, value);
     const struct load_level *level = meter_must_stop(meter) ? NULL : measure_level(meter, value);
     if (!level || level->outcome == LEVEL_EMPTY || meter_must_stop(meter))
         return ENDED;
     return level->outcome == LEVEL_STABLE ? PASSED : FAILED;
 }
 
-static void search(struct meter *meter, const struct load_plan *plan)
+/* `low` has passed, and `high` has failed. */
+static void bisect(struct meter *meter, const struct load_plan *plan, double low, double high, double step)
 {
-    double low = plan->start, high = plan->end;
-    if (try_level(meter, low) != PASSED || low == high || try_level(meter, high) != FAILED)
-        return;
-    while (high - low > plan->step) {
+    while (high - low > step) {
         double middle = plan->mode == LOAD_CONCURRENCY ? floor((low + high) / 2) : (low + high) / 2;
         enum result result = middle > low && middle < high ? try_level(meter, middle) : ENDED;
         if (result == ENDED)
             return;
         *(result == PASSED ? &low : &high) = middle;
     }
+}
+
+static void search(struct meter *meter, const struct load_plan *plan)
+{
+    if (try_level(meter, plan->start) == PASSED && plan->start != plan->end && try_level(meter, plan->end) == FAILED)
+        bisect(meter, plan, plan->start, plan->end, plan->step);
 }
 
 static void climb(struct meter *meter, const struct load_plan *plan)
@@ -39,11 +65,40 @@ static void climb(struct meter *meter, const struct load_plan *plan)
     }
 }
 
+/* Doubles the concurrency until twice running that gains little or, with limits, until they are missed. */
+static void explore(struct meter *meter, struct load_report *report)
+{
+    bool has_limits = report->plan.limits.text || report->plan.latency_limit_ms;
+    int64_t start_ns = now_ns();
+    double best = 0;
+    for (int concurrency = 1, flat_count = 0;; concurrency *= 2) {
+        enum result result = try_level(meter, concurrency);
+        if (result == ENDED || array_last(&report->levels)->errors)
+            return;
+        if (result == FAILED) {
+            bisect(meter, &report->plan, concurrency / 2.0, concurrency, fmax(1, concurrency / 16.0));
+            return;
+        }
+        double throughput = array_last(&report->levels)->throughput;
+        flat_count = throughput < best * LEAST_GAIN ? flat_count + 1 : 0;
+        best = fmax(best, throughput);
+        if (flat_count >= 2 && !has_limits)
+            return;
+        if (concurrency == HIGHEST_CONCURRENCY || now_ns() - start_ns > CLIMB_NS) {
+            report->ending = flat_count && !has_limits ? NULL : "The server may take more: --concurrency-range goes further.";
+            return;
+        }
+    }
+}
+
 void sweep_run(struct meter *meter)
 {
     const struct load_plan *plan = &meter->report->plan;
     meter_meet_others(meter, false);
-    (plan->is_binary_search ? search : climb)(meter, plan);
+    if (plan->chooses_levels)
+        explore(meter, meter->report);
+    else
+        (plan->is_binary_search ? search : climb)(meter, plan);
     /* Others may have more levels. */
     while (!meter_meet_others(meter, true))
         continue;

@@ -15,6 +15,7 @@ static int64_t cpu_time_ns(void)
 
 void window_open(struct window *window, int64_t now)
 {
+    token_window_free(&window->tokens);
     *window =
         (struct window){.start_ns = now, .cpu_ns = -cpu_time_ns(), .latencies_ns = window->latencies_ns};
     window->latencies_ns.count = 0;
@@ -90,6 +91,7 @@ void window_absorb(struct window *window, struct window *later)
     array_for_each (ns, &later->latencies_ns)
         array_push(&window->latencies_ns, *ns);
     array_free(&later->latencies_ns);
+    token_window_absorb(&window->tokens, &later->tokens);
     window->end_ns = later->end_ns;
     window->cpu_ns += later->cpu_ns;
     window->errors += later->errors;
@@ -126,6 +128,8 @@ void window_summarize(struct window *window, const struct load_plan *plan, struc
     level->call_ns = mean_ns(window->sums.call_ns, count);
     level->send_ns = mean_ns(window->sums.send_ns, count);
     level->receive_ns = mean_ns(window->sums.receive_ns, count);
+    level->tokens = token_window_summarize(&window->tokens, count + window->errors);
+    level->gauges = (struct server_gauges){NAN, NAN, NAN, NAN};
     level->sent = window->sent;
     level->delayed = window->delayed;
     level->lag_ns = mean_ns(window->sums.lag_ns, window->sent);

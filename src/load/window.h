@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/levels.h"
+#include "load/llm/token_window.h"
 
 /* A request belongs to the window in which it ends. Its latency is all that is kept of it. */
 struct window {
@@ -17,6 +18,7 @@ struct window {
     int64_t sent;
     int64_t delayed;
     int64_t max_lag_ns;
+    struct token_window tokens;
 };
 
 /* Empties the window, but keeps its memory. */

@@ -4,6 +4,7 @@ void call_reset(struct call *call)
 {
     call->fault = FAULT_NONE;
     call->status = 0;
+    call->is_event_stream = call->was_resent = false;
     call->detail.count = call->body.count = 0;
     call->body_bytes = call->sent_ns = call->first_byte_ns = call->end_ns = 0;
     call->json_bytes = -1;

@@ -83,7 +83,7 @@ bool channel_open(struct channel *channel, struct loop *loop, struct endpoint *e
 static void end_with(struct channel *channel, enum fault fault, const char *reason)
 {
     struct error detail;
-    error_format(&detail, "%s: %s", channel->endpoint->authority, reason);
+    error_format(&detail, "%s%s: %s", channel->endpoint->authority, channel->endpoint->proxy.host ? " through https_proxy" : "", reason);
     channel->events->on_end(channel, fault, detail.message);
 }
 
@@ -131,6 +131,18 @@ static void shake_hands(struct channel *channel)
     }
 }
 
+static void start_tls(struct channel *channel)
+{
+    channel->state = CHANNEL_SHAKING_HANDS;
+    channel->tls = memory_check(SSL_new(channel->endpoint->tls));
+    SSL_set_fd(channel->tls, channel->watch->fd);
+    char *name = memory_check(strdup(channel->endpoint->host));
+    if (!is_ip_address(name))
+        SSL_set_tlsext_host_name(channel->tls, name);
+    free(name);
+    shake_hands(channel);
+}
+
 static void finish_connecting(struct channel *channel)
 {
     int failure = 0;
@@ -151,16 +163,36 @@ static void finish_connecting(struct channel *channel)
         endpoint->address = endpoint->address->ai_next;
     if (!endpoint->tls) {
         become_open(channel);
-        return;
+    } else if (!endpoint->proxy.host) {
+        start_tls(channel);
+    } else {
+        /* A new socket has room for it. If not, the proxy never answers. */
+        send(channel->watch->fd, endpoint->proxy.request, strlen(endpoint->proxy.request), MSG_NOSIGNAL);
+        channel->state = CHANNEL_TUNNELLING;
+        set_interest(channel, UV_READABLE);
     }
-    channel->state = CHANNEL_SHAKING_HANDS;
-    channel->tls = memory_check(SSL_new(endpoint->tls));
-    SSL_set_fd(channel->tls, channel->watch->fd);
-    char *name = memory_check(strdup(endpoint->host));
-    if (!is_ip_address(name))
-        SSL_set_tlsext_host_name(channel->tls, name);
-    free(name);
-    shake_hands(channel);
+}
+
+/* In TLS the client speaks first, so nothing follows the proxy's reply. */
+static void await_tunnel(struct channel *channel)
+{
+    enum { LONGEST_REPLY = 16 * 1024 };
+    char bytes[LONGEST_REPLY];
+    buffer *reply = &channel->proxy_reply;
+    ssize_t size = recv(channel->watch->fd, bytes, sizeof bytes, 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    buffer_append(reply, bytes, (size_t)MAX(size, 0));
+    bool is_whole = strstr(buffer_text(reply), "\r\n\r\n");
+    if (!is_whole && size > 0 && reply->count < LONGEST_REPLY)
+        return;
+    long status = is_whole && text_matches("HTTP/1.? *", reply->items) ? strtol(reply->items + strlen("HTTP/1.1 "), NULL, 10) : 0;
+    struct error reason;
+    error_format(&reason, status ? "the tunnel is refused with status %ld" : "the proxy gave no proper answer", status);
+    if (status / 100 == 2)
+        start_tls(channel);
+    else
+        end_with(channel, FAULT_CONNECT, reason.message);
 }
 
 /* Returns whether there may be more to read at once. */
@@ -202,7 +234,7 @@ static void on_events(uv_poll_t *poll, int status, int events)
         set_interest(channel, UV_READABLE);
     }
     if (channel->state != CHANNEL_OPEN) {
-        (channel->state == CHANNEL_CONNECTING ? finish_connecting : shake_hands)(channel);
+        (channel->state == CHANNEL_CONNECTING ? finish_connecting : channel->state == CHANNEL_TUNNELLING ? await_tunnel : shake_hands)(channel);
         return;
     }
 
@@ -264,5 +296,6 @@ void channel_close(struct channel *channel)
     channel->state = CHANNEL_CLOSED;
     SSL_free(channel->tls);
     channel->tls = NULL;
+    array_free(&channel->proxy_reply);
     close_watch(channel->watch);
 }

@@ -1,5 +1,6 @@
 #include "net/endpoint.h"
 
+#include <arpa/inet.h>
 #include <openssl/ssl.h>
 #include <strings.h>
 
@@ -61,12 +62,21 @@ bool endpoint_has_header(const struct endpoint *endpoint, const char *name)
     return false;
 }
 
+bool endpoint_is_loopback(const struct endpoint *endpoint)
+{
+    struct in_addr address;
+    return strcasecmp(endpoint->host, "localhost") == 0 || text_is(endpoint->host, "::1") ||
+           (inet_pton(AF_INET, endpoint->host, &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
 bool endpoint_resolve(struct endpoint *endpoint, struct error *err)
 {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int failure = getaddrinfo(endpoint->host, endpoint->port, &hints, &endpoint->addresses);
+    const struct proxy *proxy = &endpoint->proxy;
+    const char *host = proxy->host ? proxy->host : endpoint->host;
+    int failure = getaddrinfo(host, proxy->host ? proxy->port : endpoint->port, &hints, &endpoint->addresses);
     endpoint->address = endpoint->addresses;
-    return !failure || error_set(err, "cannot resolve %s: %s", endpoint->host, gai_strerror(failure));
+    return !failure || error_set(err, "cannot resolve %s%s: %s", proxy->host ? "https_proxy " : "", host, gai_strerror(failure));
 }
 
 /* How much of the start of `text` is a header's value, its last word as in "Bearer TOKEN", or any longer
@@ -102,6 +112,23 @@ const char *endpoint_quote(const struct endpoint *endpoint, struct arena *arena,
     }
     buffer_append_text(&quote, text.size ? "..." : "");
     return buffer_finish(&quote, arena);
+}
+
+void endpoint_append_hidden(const struct endpoint *endpoint, struct slice text, buffer *out)
+{
+    /* A shorter one is a placeholder such as EMPTY, and may be an ordinary word. */
+    enum { SHORTEST_KEY = 8 };
+    const char *key = "";
+    array_for_each (header, &endpoint->headers) {
+        if (strcasecmp(header->name, "Authorization") == 0)
+            key = strrchr(header->value, ' ') ? strrchr(header->value, ' ') + 1 : header->value;
+    }
+    size_t length = strlen(key);
+    for (const char *found; length >= SHORTEST_KEY && (found = memmem(text.bytes, text.size, key, length)) != NULL;) {
+        buffer_printf(out, "%.*s[hidden]", (int)(found - text.bytes), text.bytes);
+        text = slice_between(found + length, text.bytes + text.size);
+    }
+    buffer_append(out, text.bytes, text.size);
 }
 
 void endpoint_free(struct endpoint *endpoint)

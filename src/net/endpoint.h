@@ -11,6 +11,12 @@ struct header {
     const char *value; /* may be a secret, so it is never printed */
 };
 
+struct proxy {
+    const char *host; /* NULL for none */
+    const char *port;
+    const char *request; /* for the tunnel; it may hold a secret */
+};
+
 struct endpoint {
     const char *host; /* an IPv6 address has no brackets */
     const char *port;
@@ -20,8 +26,9 @@ struct endpoint {
     ARRAY(struct header) headers;
     struct ssl_ctx_st *tls; /* owned; NULL for clear text */
     bool checks_host_name;
+    struct proxy proxy;
 
-    struct addrinfo *addresses;
+    struct addrinfo *addresses; /* the proxy's, if there is one */
     struct addrinfo *address; /* the one that new connections try first */
 };
 
@@ -32,9 +39,14 @@ bool endpoint_parse(struct endpoint *endpoint, struct arena *arena, const char *
 bool endpoint_add_header(struct endpoint *endpoint, struct arena *arena, const char *text, struct error *err);
 bool endpoint_has_header(const struct endpoint *endpoint, const char *name);
 
+bool endpoint_is_loopback(const struct endpoint *endpoint);
+
 bool endpoint_resolve(struct endpoint *endpoint, struct error *err);
 
 /* The start of a server's words, on one line, and without any header's value that it echoes. */
 const char *endpoint_quote(const struct endpoint *endpoint, struct arena *arena, struct slice text);
+
+/* Appends all of `text`, without the credentials of Authorization if it echoes them. */
+void endpoint_append_hidden(const struct endpoint *endpoint, struct slice text, buffer *out);
 
 void endpoint_free(struct endpoint *endpoint);

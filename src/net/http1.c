@@ -9,6 +9,12 @@
 #define JSON_LENGTH_HEADER "Inference-Header-Content-Length"
 enum { MAX_FRAMING_BYTES = 1024 * 1024, ERROR_BODY_BYTES = 16 * 1024, PARTS_PER_WRITE = 64 };
 
+/* Enough of a header's name or value, which may come in pieces. */
+struct header_start {
+    char text[sizeof JSON_LENGTH_HEADER + 1];
+    size_t size;
+};
+
 struct connection {
     struct channel channel;
     struct client *client;
@@ -17,8 +23,9 @@ struct connection {
     size_t next_part;  /* 0 is the head */
     size_t part_offset;
     size_t framing_bytes; /* read since the last byte of the body */
-    size_t name_matched;  /* of the header that gives the JSON's length; SIZE_MAX in any other */
-    bool is_in_value;
+    int64_t read_ns;
+    struct header_start name, value;
+    bool is_reused; /* and nothing has come on it since */
     bool is_complete;
     bool is_reusable;
 };
@@ -56,26 +63,35 @@ void http1_append_segment(buffer *path, const char *text)
                       (unsigned char)*text);
 }
 
-/* A name or a value may come in pieces. */
+static int extend(struct header_start *start, const char *bytes, size_t size)
+{
+    size = MIN(size, sizeof start->text - 1 - start->size);
+    memcpy(start->text + start->size, bytes, size);
+    start->size += size;
+    start->text[start->size] = '\0';
+    return 0;
+}
+
 static int on_header_name(llhttp_t *parser, const char *bytes, size_t size)
 {
-    struct connection *connection = parser->data;
-    size_t matched = connection->is_in_value ? 0 : connection->name_matched;
-    bool goes_on = matched != SIZE_MAX && matched + size <= strlen(JSON_LENGTH_HEADER) &&
-                   strncasecmp(bytes, &JSON_LENGTH_HEADER[matched], size) == 0;
-    connection->name_matched = goes_on ? matched + size : SIZE_MAX;
-    connection->is_in_value = false;
-    return 0;
+    return extend(&((struct connection *)parser->data)->name, bytes, size);
 }
 
 static int on_header_value(llhttp_t *parser, const char *bytes, size_t size)
 {
+    return extend(&((struct connection *)parser->data)->value, bytes, size);
+}
+
+static int on_header_end(llhttp_t *parser)
+{
     struct connection *connection = parser->data;
-    int64_t *length = &connection->call->json_bytes;
-    connection->is_in_value = true;
-    for (size_t i = 0;
-         connection->name_matched == strlen(JSON_LENGTH_HEADER) && i < size && is_digit(bytes[i]); i++)
-        *length = MIN(10 * MAX(*length, 0) + (bytes[i] - '0'), LIMIT_REPLY_BYTES);
+    struct call *call = connection->call;
+    const char *name = connection->name.text, *value = connection->value.text;
+    if (strcasecmp(name, JSON_LENGTH_HEADER) == 0 && is_digit(*value))
+        call->json_bytes = MIN(strtoll(value, NULL, 10), LIMIT_REPLY_BYTES);
+    if (call->on_events && parser->status_code == 200 && strcasecmp(name, "Content-Type") == 0)
+        call->is_event_stream = text_matches("text/event-stream*", value);
+    connection->name = connection->value = (struct header_start){0};
     return 0;
 }
 
@@ -88,7 +104,6 @@ static int refuse_size(struct call *call)
 static int on_headers_complete(llhttp_t *parser)
 {
     struct connection *connection = parser->data;
-    connection->is_in_value = true;
     connection->call->status = parser->status_code;
     bool is_too_long =
         parser->flags & F_CONTENT_LENGTH && parser->content_length > (uint64_t)connection->call->limit_bytes;
@@ -104,8 +119,12 @@ static int on_body(llhttp_t *parser, const char *bytes, size_t size)
     call->body_bytes += (int64_t)size;
     connection->framing_bytes = 0;
     size_t wanted = call->status == 200 ? call->kept_bytes : ERROR_BODY_BYTES;
-    if (call->body.count < wanted)
+    if (call->is_event_stream)
+        call->on_events(call, (struct slice){bytes, size}, connection->read_ns);
+    else if (call->body.count < wanted)
         buffer_append(&call->body, bytes, MIN(size, wanted - call->body.count));
+    if (call->fault)
+        return -1;
     return call->body_bytes > call->limit_bytes ? refuse_size(call) : 0;
 }
 
@@ -155,6 +174,8 @@ static void on_data(struct channel *channel, struct slice data)
         drop(connection);
         return;
     }
+    connection->read_ns = connection->call->on_events ? now_ns() : 0;
+    connection->is_reused = false;
     connection->framing_bytes += data.size;
     llhttp_errno_t result = llhttp_execute(&connection->parser, data.bytes, data.size);
     if (connection->is_complete) {
@@ -169,11 +190,21 @@ static void on_data(struct channel *channel, struct slice data)
     }
 }
 
+static void send_on(struct client *client, struct connection *kept, struct call *call);
+
 static void on_end(struct channel *channel, enum fault fault, const char *detail)
 {
     struct connection *connection = (struct connection *)channel;
     if (!connection->call) {
         drop(connection);
+        return;
+    }
+    if (connection->is_reused && connection->call->resends_if_stale) {
+        struct call *call = connection->call;
+        drop(connection);
+        call_reset(call);
+        call->was_resent = true;
+        send_on(connection->client, NULL, call);
         return;
     }
     /* A body with no stated length ends with the connection. */
@@ -211,14 +242,12 @@ static void on_closed(struct channel *channel)
     free(channel);
 }
 
-static void start(struct transport *transport, struct call *call)
+/* `kept` is an idle connection, or NULL for a new one. */
+static void send_on(struct client *client, struct connection *kept, struct call *call)
 {
     static const struct channel_events events = {on_writable, on_data, on_end, on_closed};
-    struct client *client = (struct client *)transport;
-    call_reset(call);
-    bool is_new = client->idle.count == 0;
-    struct connection *connection =
-        is_new ? memory_new(1, sizeof *connection) : client->idle.items[--client->idle.count];
+    bool is_new = !kept;
+    struct connection *connection = is_new ? memory_new(1, sizeof *connection) : kept;
     struct error err;
     if (is_new && !channel_open(&connection->channel, client->loop, client->endpoint, &events, &err)) {
         free(connection);
@@ -227,11 +256,18 @@ static void start(struct transport *transport, struct call *call)
         call->on_done(call);
         return;
     }
-    *connection = (struct connection){connection->channel, client, .call = call};
+    *connection = (struct connection){connection->channel, client, .call = call, .is_reused = !is_new};
     llhttp_init(&connection->parser, HTTP_RESPONSE, &client->settings);
     connection->parser.data = call->carrier = connection;
     if (!is_new)
         on_writable(&connection->channel);
+}
+
+static void start(struct transport *transport, struct call *call)
+{
+    struct client *client = (struct client *)transport;
+    call_reset(call);
+    send_on(client, client->idle.count ? client->idle.items[--client->idle.count] : NULL, call);
 }
 
 static void cancel(struct transport *transport, struct call *call)
@@ -257,7 +293,8 @@ struct transport *http1_open(struct loop *loop, struct endpoint *endpoint)
                               endpoint,
                               {.on_header_field = on_header_name,
                                .on_header_value = on_header_value,
-                               .on_headers_complete = on_headers_complete,
+                               .on_header_value_complete = on_header_end,
+ .on_headers_complete = on_headers_complete,
                                .on_body = on_body,
                                .on_message_complete = on_message_complete}};
     return &client->transport;

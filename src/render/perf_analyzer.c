@@ -38,8 +38,8 @@ static void write_stabilization(FILE *out, const struct load_plan *plan)
 void perf_analyzer_write_settings(FILE *out, const struct load_report *report)
 {
     const struct load_plan *plan = &report->plan;
-    fprintf(out, "*** Measurement Settings ***\n  Batch size: %" PRId64 "\n  Service Kind: TRITON\n",
-            plan->batch_size);
+    fprintf(out, "*** Measurement Settings ***\n  Batch size: %" PRId64 "\n  Service Kind: %s\n",
+            plan->batch_size, plan->is_llm ? "OPENAI" : "TRITON");
     write_count(out, plan->warm_up_count, "warmup");
     write_count(out, plan->request_count, "benchmark");
     if (!plan->request_count)

@@ -66,3 +66,24 @@ def test_mediapipe_log_folder(laptime, cache):
     assert [row["calculator"] for row in tables["chain"]] == ["first", "scale"]
     assert tables["nodes"][0]["calculator"] == "scale"
     assert tables["warnings"] == []
+
+
+def test_names_the_slow_rank_of_a_gloo_job(laptime, cache):
+    record(laptime, cache / "conda", HERE / "record/gloo_job.py")
+    tables = laptime.report("traces")
+    assert [row["rank"] for row in tables["ranks"]] == [0, 1, 2, 3]
+    screen = " ".join(laptime.run("report", "traces").stdout.split())
+    assert [row["kind"] for row in tables["findings"]].count("straggler") == 1
+    assert "Rank 2" in screen and "aten::lgamma" in screen
+
+
+def test_names_what_was_planted_in_a_real_model(laptime, cache):
+    record(laptime, cache / "conda", HERE / "record/hugging_face.py")
+
+    def first_finding(name):
+        return laptime.report(f"{name}.json")["findings"][0]
+
+    assert first_finding("slow_loader")["kind"] == "input_bound"
+    for plain, slow, planted in [("plain", "slow_operator", "aten::lgamma"), ("onnx_plain", "onnx_slow_operator", "Asinh")]:
+        assert planted in str(first_finding(slow))
+        assert planted in laptime.tables("compare", f"{plain}.json", f"{slow}.json", status=1)["causes"][0]["name"]

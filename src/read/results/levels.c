@@ -5,11 +5,11 @@
 
 #define SECONDS_PER_NS 1e-9
 
-enum field { LEVEL, REQUESTS, ERRORS, ATTEMPTS, BATCH_SIZE, THROUGHPUT, FIRST_LATENCY };
+enum field { LEVEL, REQUESTS, ERRORS, ATTEMPTS, BATCH_SIZE, THROUGHPUT, OUTPUT_THROUGHPUT, GOODPUT, FIRST_LATENCY };
 
-static const char *const fields[] = {"level",          "requests",       "errors",          "attempts",
-                                     "batch_size",     "throughput",     "latency_mean_ns", "latency_p50_ns",
-                                     "latency_p90_ns", "latency_p95_ns", "latency_p99_ns"};
+static const char *const fields[] = {"level", "requests", "errors", "attempts", "batch_size", "throughput", "output_throughput", "goodput",
+ "latency_mean_ns", "latency_p50_ns", "latency_p90_ns", "latency_p95_ns", "latency_p99_ns",
+ "ttft_mean_ns", "ttft_p50_ns", "ttft_p90_ns", "ttft_p99_ns", "tpot_mean_ns", "tpot_p50_ns", "tpot_p90_ns", "tpot_p99_ns", "gap_p90_ns", "gap_p99_ns"};
 static const char *const required[] = {"level", "throughput", "latency_p50_ns", NULL};
 
 struct row {
@@ -43,9 +43,15 @@ static bool add_row(struct results *results, const struct row *row, struct error
         fmax(isnan(numbers[ATTEMPTS]) ? numbers[REQUESTS] + numbers[ERRORS] : numbers[ATTEMPTS], 0);
     benchmark->lost_requests += fmax(numbers[ERRORS], 0);
     results_add_sample(results, benchmark, PER_SECOND("throughput", METRIC_MAIN), numbers[THROUGHPUT]);
+    for (size_t i = OUTPUT_THROUGHPUT; i <= GOODPUT; i++) {
+        if (!isnan(numbers[i]))
+            results_add_sample(results, benchmark, PER_SECOND(fields[i], METRIC_MAIN), numbers[i]);
+    }
     for (size_t i = FIRST_LATENCY; i < COUNT_OF(fields); i++) {
         snprintf(text, sizeof text, "%.*s", (int)(strlen(fields[i]) - strlen("_ns")), fields[i]);
-        bool is_main = text_is(text, "latency_p50") || text_is(text, "latency_p99");
+        bool is_main = !text_starts_with(text, "gap") && (strstr(text, "_p50") || strstr(text, "_p99"));
+        if (isnan(numbers[i]) && !text_starts_with(text, "latency"))
+            continue;
         results_add_sample(results, benchmark, SECONDS(text, is_main ? METRIC_MAIN : 0),
                            numbers[i] * SECONDS_PER_NS);
     }

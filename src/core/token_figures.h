@@ -1,0 +1,40 @@
+/* What is measured of a language model, beyond what is measured of any server. */
+#pragma once
+
+#include <stdint.h>
+
+/* NO_VALUE if there were none. */
+struct time_spread {
+    int64_t min_ns, mean_ns, p50_ns, p90_ns, p99_ns, max_ns;
+};
+
+/* A request is good if it meets them all. 0 is no limit. */
+struct service_limits {
+    const char *text; /* as typed; NULL if there are none */
+    int64_t ttft_ns;
+    int64_t tpot_ns;
+    int64_t latency_ns;
+    double percent; /* of requests that must be good */
+};
+
+/* Of one request, or summed over several. */
+struct token_counts {
+    int64_t input, cached, output; /* NO_VALUE if any request left it unknown */
+    int64_t events;                /* that carried tokens */
+    int64_t bunched_events;        /* that came in one read with the one before */
+    int64_t counted_by_events;     /* requests with no usage */
+    int64_t stopped_short;         /* requests that gave fewer tokens than were asked for */
+    int64_t reconnects;
+};
+
+struct token_figures {
+    struct token_counts counts;
+    struct time_spread ttft, first_content, tpot, gap;
+    int64_t good_count;
+    double good_share; /* of all requests, failed ones included */
+};
+
+/* From the server's own metrics; NaN if it lacks one. */
+struct server_gauges {
+    double queue_mean, queue_max, cache_max, preemptions;
+};

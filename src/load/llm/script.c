@@ -1,0 +1,174 @@
+#include "load/llm/script.h"
+
+#include "base/pool.h"
+#include "io/stream.h"
+#include "load/llm/prompts.h"
+
+#include <math.h>
+
+#define LONGEST_MS 1e12
+
+/* perf_analyzer has each value in a list of one. */
+static json_object *value_of(json_object *step, const char *key)
+{
+    json_object *value = json_tree_get(step, key);
+    return json_tree_length(value) == 1 ? json_tree_at(value, 0) : value;
+}
+
+static void split_at_messages(struct arena *arena, json_object *body, struct script_step *step)
+{
+    json_object *messages = json_tree_get(body, "messages");
+    if (json_tree_length(messages) == 0)
+        return;
+    const char *list = json_tree_compact(messages);
+    step->messages = arena_copy(arena, list + 1, strlen(list) - 2);
+    json_object_object_del(body, "messages");
+    const char *rest = json_tree_compact(body);
+    step->opening = arena_printf(arena, "%.*s%s\"messages\":[", (int)strlen(rest) - 1, rest, json_tree_first(body) ? "," : "");
+}
+
+static bool add_step(struct script *script, json_object *given, struct error *err)
+{
+    struct arena *arena = &script->arena;
+    json_object *body = value_of(given, "payload"), *session = value_of(given, "session_id"), *delay = value_of(given, "delay");
+    bool is_text = json_object_is_type(body, json_type_string);
+    if (!is_text && !json_object_is_type(body, json_type_object))
+        return error_set(err, "it has no \"payload\" with one request body");
+    struct script_step step = {arena_strdup(arena, is_text ? json_object_get_string(body) : json_tree_compact(body)),
+                               .timestamp_ms = json_tree_as_number(value_of(given, "timestamp")),
+                               .delay_ms = delay ? json_tree_as_number(delay) : 0, .order = script->steps.count};
+    if (!(step.delay_ms >= 0 && step.delay_ms < LONGEST_MS))
+        return error_set(err, "its \"delay\" is no number of milliseconds");
+    if (!script->model && json_tree_text(body, "model"))
+        script->model = arena_strdup(arena, json_tree_text(body, "model"));
+    if (session) {
+        buffer name = {0};
+        json_tree_append_string(&name, slice_of(json_tree_as_text(session)));
+        step.session = buffer_finish(&name, arena);
+        split_at_messages(arena, body, &step);
+    }
+    array_push(&script->steps, step);
+    return true;
+}
+
+static bool add_steps(struct script *script, json_object *document, struct error *err)
+{
+    json_object *data = json_tree_get(document, "data");
+    size_t count = 0;
+    for (size_t i = 0; i < json_tree_length(data); i++) {
+        json_object *item = json_tree_at(data, i);
+        for (size_t inner = 0; inner < MAX(json_tree_length(item), 1); inner++) {
+            count++;
+            if (!add_step(script, json_tree_length(item) ? json_tree_at(item, inner) : item, err))
+                return error_wrap(err, "step %zu", count);
+        }
+    }
+    return count > 0 || error_set(err, "it has no \"data\" with steps; for JSON Lines use --prompts");
+}
+
+bool script_read(struct script *script, const text_list *paths, struct error *err)
+{
+    array_for_each (path, paths) {
+        struct stream stream;
+        bool ok = stream_open(&stream, *path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
+        json_object *document = ok ? json_tree_parse(stream_window(&stream), err) : NULL;
+        ok = document && add_steps(script, document, err);
+        json_object_put(document);
+        stream_close(&stream);
+        if (!ok)
+            return error_wrap(err, "%s", *path);
+    }
+    return true;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct script_step *a = left, *b = right;
+    return a->timestamp_ms != b->timestamp_ms ? COMPARE(a->timestamp_ms, b->timestamp_ms) : COMPARE(a->order, b->order);
+}
+
+bool script_order_by_time(struct script *script, struct error *err)
+{
+    array_for_each (step, &script->steps) {
+        if (!(step->timestamp_ms >= 0 && step->timestamp_ms < LONGEST_MS))
+            return error_set(err, "--fixed-schedule needs a \"timestamp\" in milliseconds from the start, and step %zu has none", step->order + 1);
+    }
+    array_sort(&script->steps, by_time);
+    return true;
+}
+
+static int by_session(const void *left, const void *right)
+{
+    const struct script_step *a = left, *b = right;
+    return a->session_order != b->session_order ? COMPARE(a->session_order, b->session_order) : COMPARE(a->order, b->order);
+}
+
+static void claim_session(struct script *script, struct chat *chat)
+{
+    const struct script_step *steps = script->steps.items;
+    chat->next_step = chat->end_step = script->unclaimed_step;
+    while (chat->end_step < script->steps.count && steps[chat->end_step].session_order == steps[chat->next_step].session_order)
+        chat->end_step++;
+    script->unclaimed_step = chat->end_step;
+    chat->history.count = 0;
+    chat->ready_ns = 0;
+}
+
+bool script_form_chats(struct script *script, size_t count, struct error *err)
+{
+    array_for_each (step, &script->steps) {
+        if (!step->messages)
+            return error_set(err, "--session-concurrency needs a \"session_id\" and a payload with \"messages\", and step %zu lacks one", step->order + 1);
+    }
+    struct pool sessions = {0};
+    array_for_each (step, &script->steps)
+        step->session_order = pool_intern_text(&sessions, step->session);
+    size_t session_count = pool_count(&sessions);
+    pool_free(&sessions);
+    if (session_count < count)
+        return error_set(err, "--session-concurrency %zu needs as many sessions, and the data has %zu", count, session_count);
+    array_sort(&script->steps, by_session);
+    array_extend(&script->chats, count);
+    array_for_each (chat, &script->chats)
+        claim_session(script, chat);
+    return true;
+}
+
+struct chat *script_next_chat(struct script *script)
+{
+    struct chat *next = NULL;
+    array_for_each (chat, &script->chats) {
+        if (!chat->is_busy && chat->next_step < chat->end_step && (!next || chat->ready_ns < next->ready_ns))
+            next = chat;
+    }
+    return next;
+}
+
+const struct script_step *chat_begin_turn(struct script *script, struct chat *chat, buffer *body)
+{
+    const struct script_step *step = &script->steps.items[chat->next_step];
+    chat->is_busy = true;
+    body->count = 0;
+    buffer_printf(body, "%s%s%s]}", step->opening, buffer_text(&chat->history), step->messages);
+    return step;
+}
+
+void chat_end_turn(struct script *script, struct chat *chat, const buffer *reply, int64_t now)
+{
+    const struct script_step *step = &script->steps.items[chat->next_step++];
+    if (reply)
+        buffer_printf(&chat->history, "%s,{\"role\":\"assistant\",\"content\":\"%s\"},", step->messages, buffer_text(reply));
+    chat->is_busy = false;
+    chat->ready_ns = now + llround(step->delay_ms * 1e6);
+    if (chat->next_step == chat->end_step)
+        claim_session(script, chat);
+}
+
+void script_free(struct script *script)
+{
+    array_for_each (chat, &script->chats)
+        array_free(&chat->history);
+    array_free(&script->chats);
+    array_free(&script->steps);
+    arena_free(&script->arena);
+}

@@ -1,0 +1,188 @@
+#include "load/llm/set_up.h"
+
+#include "base/units.h"
+#include "net/http1.h"
+#include "net/proxy.h"
+
+#include <math.h>
+
+enum { SHORT_PROBE_WORDS = 4, LONG_PROBE_WORDS = 36 };
+
+static const char *const api_paths[] = {[API_CHAT] = "/chat/completions", [API_COMPLETIONS] = "/completions", [API_EMBEDDINGS] = "/embeddings"};
+
+static enum llm_api api_of(const char *path)
+{
+    enum llm_api api = API_CHAT;
+    while (api < API_OTHER && !slice_ends_with((struct slice){path, strcspn(path, "?")}, api_paths[api]))
+        api++;
+    return api;
+}
+
+/* Clients differ in whether a base URL includes the version. */
+static const char *version_after(const char *base)
+{
+    return strstr(base, "/v1") ? "" : "/v1";
+}
+
+static bool choose_path(struct llm *llm, struct endpoint *endpoint, const char *given, struct error *err)
+{
+    struct arena *arena = &llm->report->arena;
+    enum llm_api api = api_of(endpoint->path);
+    if (api != API_OTHER) {
+        size_t base = strcspn(endpoint->path, "?") - strlen(api_paths[api]);
+        llm->path = endpoint->path + base;
+        endpoint->path = arena_copy(arena, endpoint->path, base);
+    }
+    if (given || api == API_OTHER) {
+        llm->path = arena_printf(arena, "/%s", !given || text_is(given, "chat") ? "chat/completions" : given + strspn(given, "/"));
+        if (api_of(llm->path) != API_OTHER && text_is(llm->path, api_paths[api_of(llm->path)]) && !(given && strchr(given, '/')))
+            llm->path = arena_printf(arena, "%s%s", version_after(endpoint->path), llm->path);
+        if (text_starts_with(llm->path, "/v1/") && slice_ends_with(slice_of(endpoint->path), "/v1"))
+            llm->path += strlen("/v1");
+    }
+    for (const char *at = llm->path; *at; at++) {
+        if ((unsigned char)*at <= ' ')
+            return error_set(err, "--endpoint takes a path such as v1/chat/completions");
+    }
+    llm->report->endpoint = given ? given : llm->path + 1;
+    return true;
+}
+
+static bool add_key(struct llm *llm, struct endpoint *endpoint, const char *variable, struct error *err)
+{
+    const char *key = getenv(variable ? variable : "OPENAI_API_KEY");
+    struct slice trimmed = slice_trim(slice_of(key ? key : ""));
+    /* The variable is not named, in case the key itself was given for it. */
+    if (trimmed.size == 0)
+        return !variable || error_set(err, "the variable that --api-key-env names is not set");
+    if (endpoint_has_header(endpoint, "Authorization"))
+        return true;
+    if (!variable && !endpoint->is_https && !endpoint_is_loopback(endpoint)) {
+        load_report_warn(llm->report, "OPENAI_API_KEY is not sent, since it would cross the network in the clear; --api-key-env OPENAI_API_KEY sends it");
+        return true;
+    }
+    struct arena *arena = &llm->report->arena;
+    return endpoint_add_header(endpoint, arena, arena_printf(arena, "Authorization: Bearer %.*s", (int)trimmed.size, trimmed.bytes), err) || error_set(err, "the API key has a line break in it");
+}
+
+bool llm_address(struct llm *llm, struct client *client, const struct llm_settings *settings, struct error *err)
+{
+    client->state = llm;
+    return choose_path(llm, &client->endpoint, settings->endpoint, err) && add_key(llm, &client->endpoint, settings->key_variable, err) && proxy_from_environment(&client->endpoint, &llm->report->arena, err);
+}
+
+bool llm_read_script(struct llm *llm, const text_list *paths, const struct llm_settings *settings, struct schedule *schedule, struct error *err)
+{
+    struct load_plan *plan = &llm->report->plan;
+    struct script *script = &llm->script;
+    if (!script_read(script, paths, err))
+        return false;
+    if (settings->session_count || settings->has_fixed_schedule)
+        plan->request_count = (int64_t)script->steps.count;
+    if (settings->session_count)
+        return script_form_chats(script, (size_t)settings->session_count, err);
+    if (!settings->has_fixed_schedule)
+        return true;
+    if (!script_order_by_time(script, err))
+        return false;
+    double before_ms = 0;
+    array_for_each (step, &script->steps) {
+        array_push(&schedule->gaps_ns, (step->timestamp_ms - before_ms) * 1e6);
+        before_ms = step->timestamp_ms;
+    }
+    array_push(&schedule->gaps_ns, 0);
+    plan->start = plan->end = 1e3 * (double)script->steps.count / fmax(before_ms, 1);
+    return true;
+}
+
+static bool explain(struct client *client, const struct call *call, const char *what, struct error *err)
+{
+    struct arena arena = {0};
+    error_format(err, "%s: %s: %s%s", what, call_fault_name(&arena, call->fault, call->status), client_explain(client, &arena, call), call->status == 401 ? " (the key comes from OPENAI_API_KEY)" : "");
+    arena_free(&arena);
+    return false;
+}
+
+static bool find_model(struct llm *llm, struct client *client, struct error *err)
+{
+    struct arena *arena = &llm->report->arena;
+    struct call call = {0};
+    buffer head = {0};
+    const char *path = arena_printf(arena, "%.*s/models", (int)(strcspn(llm->path, "?") - strlen(api_paths[api_of(llm->path)])), llm->path);
+    http1_write_head(&head, &client->endpoint, path, NULL);
+    call.head = buffer_slice(&head);
+    client_call(client, client->side_transport, &call);
+    json_object *answer = call.fault ? NULL : json_tree_parse(buffer_slice(&call.body), err), *models = json_tree_get(answer, "data");
+    const char *first = json_tree_text(json_tree_at(models, 0), "id");
+    size_t count = json_tree_length(models);
+    client->model = first ? arena_strdup(arena, first) : NULL;
+    if (call.fault)
+        explain(client, &call, call.status && call.status != 401 ? "the server lists no models, so give -m" : "cannot ask for the models", err);
+    else if (!first)
+        error_format(err, "the server lists no models, so give -m");
+    else if (count > 1)
+        load_report_warn(llm->report, "the server has %zu models, and %s is the first; -m chooses", count, first);
+    json_object_put(answer);
+    call_free(&call);
+    array_free(&head);
+    return client->model != NULL;
+}
+
+/* From what gives the best measurement down to what any server takes. Returns the prompt's tokens. */
+static int64_t choose_dialect(struct llm *llm, struct client *client, struct exchange *probe, int64_t timeout_ns)
+{
+    static const unsigned dialects[] = {DIALECT_IGNORES_EOS | DIALECT_STREAM_OPTIONS, DIALECT_STREAM_OPTIONS, DIALECT_NEW_LIMIT | DIALECT_STREAM_OPTIONS, 0};
+    int64_t tokens = NO_VALUE;
+    for (size_t i = 0; i < COUNT_OF(dialects) && (i == 0 || probe->call.status == 400 || probe->call.status == 422); i++) {
+        prompts_set_dialect(&llm->prompts, dialects[i]);
+        tokens = openai_probe(client, probe, SHORT_PROBE_WORDS, timeout_ns);
+    }
+    return tokens;
+}
+
+/* Fits tokens = template + rate x words: roughly at first, so as not to overrun the context, and then at the wanted length. */
+static void fit_lengths(struct llm *llm, struct client *client, struct exchange *probe, int64_t short_tokens, int64_t timeout_ns)
+{
+    struct prompts *prompts = &llm->prompts;
+    int64_t words = LONG_PROBE_WORDS;
+    for (int round = 0; round < 2 && words >= LONG_PROBE_WORDS; round++) {
+        int64_t tokens = openai_probe(client, probe, words, timeout_ns);
+        if (tokens == NO_VALUE || tokens <= short_tokens)
+            return;
+        prompts->tokens_per_word = fmax((double)(tokens - short_tokens) / (double)(words - SHORT_PROBE_WORDS), 0.1);
+        prompts->template_tokens = (double)short_tokens - prompts->tokens_per_word * SHORT_PROBE_WORDS;
+        words = prompts->given.count ? 0 : prompts_words_for(prompts, prompts->options.input.mean);
+    }
+}
+
+bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings *settings, int64_t timeout_ns, struct error *err)
+{
+    struct load_report *report = llm->report;
+    if (llm->script.steps.count) {
+        client->model = llm->script.model ? llm->script.model : client->model ? client->model : "";
+        report->model = client->model;
+        return true;
+    }
+    if (api_of(llm->path) == API_OTHER)
+        return error_set(err, "laptime writes requests for chat, completions and embeddings; --endpoint %s needs --input-data", settings->endpoint);
+    llm->prompts = (struct prompts){settings->prompts, api_of(llm->path)};
+    if (!prompts_open(&llm->prompts, err) || (!client->model && !find_model(llm, client, err)))
+        return false;
+    report->model = llm->prompts.model = client->model;
+
+    struct exchange probe = {0};
+    int64_t tokens = choose_dialect(llm, client, &probe, timeout_ns);
+    bool has_started = !probe.call.fault;
+    if (tokens != NO_VALUE)
+        fit_lengths(llm, client, &probe, tokens, timeout_ns);
+    else if (!probe.call.fault && !settings->prompts.path)
+        load_report_warn(report, "the server gives no usage, so each word of a prompt is taken for one token");
+    if (!probe.call.fault && report->plan.chooses_counts) {
+        openai_probe(client, &probe, 0, timeout_ns);
+        report->trial_ns = probe.call.end_ns - probe.start_ns;
+    }
+    bool ok = !probe.call.fault || explain(client, &probe.call, !has_started ? "the first request failed" : "a request of full length failed (see --input-tokens and --output-tokens)", err);
+    call_free(&probe.call);
+    array_free(&probe.head);
+    return ok;
+}

@@ -1,0 +1,66 @@
+#include "net/sse.h"
+
+enum { LONGEST_EVENT = 16 * 1024 * 1024 };
+
+static struct slice after(struct slice text, size_t count)
+{
+    return (struct slice){text.bytes + count, text.size - count};
+}
+
+static void take_line(struct sse *sse, struct slice line, sse_visitor *visit, void *context)
+{
+    if (!sse->has_started && slice_starts_with(line, "\xef\xbb\xbf"))
+        line = after(line, 3);
+    sse->has_started = true;
+    if (line.size == 0) {
+        if (sse->data.count || sse->is_error)
+            visit(context, &sse->data, sse->is_error);
+        sse->data.count = 0;
+        sse->has_data = sse->is_error = false;
+    } else if (slice_starts_with(line, "data:") || slice_is(line, "data")) {
+        line = after(line, MIN(line.size, strlen("data:")));
+        line = after(line, slice_starts_with(line, " "));
+        buffer_append(&sse->data, "\n", sse->has_data);
+        buffer_append(&sse->data, line.bytes, line.size);
+        sse->has_data = true;
+    } else if (slice_starts_with(line, "event:")) {
+        sse->is_error = slice_is(line, "event:error") || slice_is(line, "event: error");
+    }
+}
+
+bool sse_feed(struct sse *sse, struct slice bytes, sse_visitor *visit, void *context)
+{
+    const char *at = bytes.bytes, *end = at + bytes.size, *feed = NULL;
+    while (at < end && sse->line.count + sse->data.count <= LONGEST_EVENT) {
+        at += sse->is_after_return && *at == '\n';
+        if (!feed || feed < at) {
+            feed = memchr(at, '\n', (size_t)(end - at));
+            feed = feed ? feed : end;
+        }
+        const char *carriage = memchr(at, '\r', (size_t)(feed - at)), *stop = carriage ? carriage : feed;
+        struct slice line = slice_between(at, stop);
+        sse->is_after_return = carriage != NULL;
+        if (stop == end || sse->line.count) {
+            buffer_append(&sse->line, line.bytes, line.size);
+            line = buffer_slice(&sse->line);
+        }
+        if (stop == end)
+            break;
+        take_line(sse, line, visit, context);
+        sse->line.count = 0;
+        at = stop + 1;
+    }
+    return sse->line.count + sse->data.count <= LONGEST_EVENT;
+}
+
+void sse_reset(struct sse *sse)
+{
+    *sse = (struct sse){sse->line, sse->data};
+    sse->line.count = sse->data.count = 0;
+}
+
+void sse_free(struct sse *sse)
+{
+    array_free(&sse->line);
+    array_free(&sse->data);
+}
