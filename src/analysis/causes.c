@@ -213,7 +213,9 @@ static enum verdict judge(struct family *family, const struct suspect *suspect)
     /* However it changed, it cannot have moved the step. */
     double most_ns = (cause->levels_ns[SIDE_REF] + suspect->floor_ns) *
                      expm1(fabs(suspect->estimate.change) + estimate_margin(&suspect->estimate, standard));
-    return verdict == VERDICT_SAME || most_ns < least_ns ? VERDICT_SAME : VERDICT_UNSURE;
+    return verdict == VERDICT_SAME || (most_ns < least_ns && 4 * fabs(cause_delta_ns(cause)) < least_ns)
+               ? VERDICT_SAME
+               : VERDICT_UNSURE;
 }
 
 /* What is not listed, where the layer's rows can add up to the step: a device's always do, and several

@@ -216,8 +216,8 @@ static bool judge(struct comparison *comparison, const struct summary *const sid
         file->basis == BASIS_HOST_STEPS     ? "A step is timed on the host."
         : file->basis == BASIS_DEVICE_STEPS ? "A step is timed on the device, with the idle time before it."
         : make_comparable(comparison, file->subjects, runs)
-            ? "The traces have no steps and unlike numbers of calls, so a step is ref's calls, at each side's time per call. --step-name names the steps."
-            : "The traces have no steps, but the same calls, so a step is all their work. --step-name names the steps.";
+            ? "The traces have no steps and unlike numbers of calls, so a step is all of ref's calls, on all threads or devices, at each side's time per call. --step-name names the steps."
+            : "The traces have no steps, but the same calls, so a step is all their work, on all threads or devices. --step-name names the steps.";
     if (file->settings->is_paired && runs[SIDE_REF].count != runs[SIDE_CMP].count)
         return error_set(err, "--paired needs as many runs on each side, but ref has %zu and cmp has %zu",
                          runs[SIDE_REF].count, runs[SIDE_CMP].count);

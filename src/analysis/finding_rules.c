@@ -41,6 +41,19 @@ static const char *device_word(const struct findings *findings)
     return summary_device_word(findings->summary);
 }
 
+static bool is_xla(const struct findings *findings)
+{
+    return findings->summary->recordings.items[0].producer == PRODUCER_XLA;
+}
+
+static const char *compiler_of(const struct findings *findings)
+{
+    enum producer producer = findings->summary->recordings.items[0].producer;
+    return is_xla(findings)               ? "compiling more with XLA"
+           : producer == PRODUCER_PYTORCH ? "torch.compile"
+                                          : "a graph compiler";
+}
+
 static void launch_bound(struct findings *findings)
 {
     int64_t ns = stall(findings, STALL_LAUNCH).covered_ns;
@@ -51,9 +64,10 @@ static void launch_bound(struct findings *findings)
         findings_add(
             findings, "launch_bound", "launches", (double)ns, NOTABLE_LAUNCH_GAPS,
             "Launch-bound: the %s is idle for %.0f%% of the time, waiting for the host to launch kernels: %.0f%s, of %s on "
-            "average. Try CUDA graphs, torch.compile or a larger batch.",
+            "average. Try CUDA graphs, %s or a larger batch.",
             device_word(findings), percent(findings, ns), each(findings, work.covered_launches),
-            a_step(findings), format_duration(work.covered_ns / work.covered_launches).text);
+            a_step(findings), format_duration(work.covered_ns / work.covered_launches).text,
+            compiler_of(findings));
         return;
     }
     struct book_rows work_rows = books_rank(findings->arena, &findings->summary->ledger,
@@ -62,12 +76,12 @@ static void launch_bound(struct findings *findings)
     findings_add(
         findings, "launch_bound", is_named ? work_rows.items[0].part : "host", (double)ns,
         NOTABLE_LAUNCH_GAPS,
-        "The %s is idle for %.0f%% of the time, in long gaps before the host launches more%s. Try moving that work to the "
+        "The %s spends %.0f%% of the time in long gaps, waiting for the host to launch more%s. Try moving that work to the "
         "%s or to another thread.",
         device_word(findings), percent(findings, ns),
-        is_named ? arena_printf(findings->arena, "; the host spends %s%s of them in %.*s itself",
-                                findings_each(findings, (double)work_rows.items[0].sums.covered_ns),
-                                a_step(findings), LONGEST_NAME, work_rows.items[0].part)
+        is_named ? arena_printf(findings->arena, "; %s of that goes to %.*s itself",
+                                2 * work_rows.items[0].sums.covered_ns > ns ? "most" : "much", LONGEST_NAME,
+                                work_rows.items[0].part)
                  : "",
         device_word(findings));
 }
@@ -78,8 +92,9 @@ static void host_sync(struct findings *findings)
     findings_add(
         findings, "host_sync", "synchronisation", (double)sums.covered_ns, NOTABLE,
         "The host waits for the %s to finish, and then the %s has nothing queued: it is idle for %.0f%% of the time after "
-        "such waits. Try removing .item(), .cpu() or synchronize() from the loop, or doing them less often.",
-        device_word(findings), device_word(findings), percent(findings, sums.covered_ns));
+        "such waits. Try removing %s from the loop, or doing them less often.",
+        device_word(findings), device_word(findings), percent(findings, sums.covered_ns),
+        is_xla(findings) ? "block_until_ready() or reads of results" : ".item(), .cpu() or synchronize()");
 }
 
 static void input_bound(struct findings *findings)
@@ -181,10 +196,10 @@ static void unfused(struct findings *findings)
     findings_add(
         findings, "unfused", sources.items[0].name,
         fmin((double)sums.covered_ns, share * findings->window_ns), NOTABLE_UNFUSED,
-        "Unfused elementwise %s and copies are %.0f%% of the work, in %.0f %s%s. Most come from %s. Try torch.compile, or fused %s.",
+        "Unfused elementwise %s and copies are %.0f%% of the work, in %.0f %s%s. Most come from %s. Try %s, or fused %s.",
         findings->is_on_device ? "kernels" : "operators", 100 * share, each(findings, sums.covered_launches),
         findings->is_on_device ? "launches" : "calls", a_step(findings), buffer_text(&text),
-        findings->is_on_device ? "kernels" : "operators");
+        compiler_of(findings), findings->is_on_device ? "kernels" : "operators");
     array_free(&text);
 }
 
@@ -277,7 +292,11 @@ static const char *advice_for(const char *kind)
 static void dominant_op(struct findings *findings)
 {
     struct dominant top = books_dominant(findings->arena, findings->summary);
-    if (top.name)
+    /* A thread that waits for gloo's workers is in no operator meanwhile. */
+    double communication_ns = 0;
+    array_for_each (recording, &findings->summary->recordings)
+        communication_ns += (double)recording->host_comm_ns;
+    if (top.name && !(text_is(top.kind, kind_name(KIND_ANNOTATION)) && 2 * communication_ns > (double)top.ns))
         findings_add(findings, "dominant_op", top.name, fmin((double)top.ns, top.share * findings->window_ns),
                      DOMINANT, "One operation, %.*s, is %.0f%% of the work, in %.0f call%s%s. %s.",
                      LONGEST_NAME, top.name, 100 * top.share, each(findings, top.calls),

@@ -16,7 +16,7 @@ static void measure_window(struct findings *findings)
         if (findings->is_on_device && recording->devices.count == 0)
             continue;
         recordings++;
-        findings->steps += (double)recording->steps.count;
+        findings->steps += (double)recording_steps_per_device(recording);
         findings->units += recording->devices.count == 0;
         findings->window_ns += recording->devices.count ? 0 : (double)recording->window_ns;
         array_for_each (device, &recording->devices) {

@@ -70,7 +70,8 @@ const struct kind_rule kind_rules[] = {
      "norm scan ^atenmax ^atenmin ^atenall ^atenany ^atenstd"},
     {KIND_ELEMENTWISE, TENSOR,
      "elementwise pointwise add addcmul addcdiv sub subtract rsub mul multiply div divide neg negate abs exp "
-     "exponential expm log pow power sqrt rsqrt square reciprocal sin cos tanh erf lgamma sigmoid relu gelu silu "
+     "exponential expm log pow power sqrt rsqrt square reciprocal sin cos tan sinh cosh asin acos atan asinh acosh atanh "
+     "tanh erf lgamma sigmoid relu gelu silu "
      "swiglu swish elu prelu hardtanh hardswish hardsigmoid softplus threshold clamp clip lerp where maskedfill "
      "dropout eq ne lt le gt ge equal compare maximum minimum logical bitwise floor ceil round sign remainder "
      "isnan isinf tril triu fill zero quantize dequantize quant arange iota"},

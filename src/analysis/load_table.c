@@ -33,6 +33,7 @@ struct row {
     double good_share, bunched_share;
     const char *counted_from;
     const char *limits;
+    const char *workload;
 };
 
 #define FIELD(...) COLUMN(struct row, __VA_ARGS__)
@@ -64,10 +65,17 @@ static const struct column columns[] = {
     FIELD(model, "model", UNIT_TEXT, .flags = COLUMN_DETAIL | COLUMN_KEY),
 };
 
-#define INNER(name, field, heading, unit, ...) {name, heading, unit, offsetof(struct row, field), __VA_ARGS__}
-#define TIME(name, statistic, heading, ...) INNER(#name "_" #statistic "_ns", tokens.name.statistic##_ns, heading " " #statistic, UNIT_NS, __VA_ARGS__)
-#define SPREAD(name, heading, p50_flags, p99_flags, p99_expendable) \
-    TIME(name, min, heading, COLUMN_DETAIL), TIME(name, mean, heading, COLUMN_DETAIL), TIME(name, p50, heading, p50_flags), TIME(name, p90, heading, COLUMN_DETAIL), TIME(name, p99, heading, p99_flags, p99_expendable), TIME(name, max, heading, COLUMN_DETAIL)
+#define INNER(name, field, heading, unit, ...)                        \
+    {                                                                 \
+        name, heading, unit, offsetof(struct row, field), __VA_ARGS__ \
+    }
+#define TIME(name, statistic, heading, ...)                                                        \
+    INNER(#name "_" #statistic "_ns", tokens.name.statistic##_ns, heading " " #statistic, UNIT_NS, \
+          __VA_ARGS__)
+#define SPREAD(name, heading, p50_flags, p99_flags, p99_expendable)                    \
+    TIME(name, min, heading, COLUMN_DETAIL), TIME(name, mean, heading, COLUMN_DETAIL), \
+        TIME(name, p50, heading, p50_flags), TIME(name, p90, heading, COLUMN_DETAIL),  \
+        TIME(name, p99, heading, p99_flags, p99_expendable), TIME(name, max, heading, COLUMN_DETAIL)
 
 /* For a language model these follow the throughput. */
 static const struct column token_columns[] = {
@@ -89,6 +97,7 @@ static const struct column token_columns[] = {
     INNER("queue_max", gauges.queue_max, "queue", UNIT_REAL, 0),
     INNER("cache_max", gauges.cache_max, "cache", UNIT_SHARE, 0),
     INNER("preemptions", gauges.preemptions, "preempted", UNIT_REAL, 0),
+    FIELD(workload, "workload", UNIT_TEXT, .flags = COLUMN_DETAIL),
     FIELD(limits, "limits", UNIT_TEXT, .flags = COLUMN_DETAIL),
 };
 
@@ -135,6 +144,7 @@ static struct row make_row(struct arena *arena, const struct load_report *report
                                                       : TONE_DOUBTFUL;
     return (struct row){
         .model = report->model,
+        .workload = report->workload,
         .mode = load_mode_name(report->plan.mode),
         .level = {level->level, arena_printf(arena, "%g", level->level)},
         .stable = level->is_stable && level->outcome != LEVEL_BROKEN,
@@ -164,17 +174,22 @@ static struct row make_row(struct arena *arena, const struct load_report *report
 
 static struct figure rate_of(struct arena *arena, double rate)
 {
-    return (struct figure){rate, isnan(rate) ? NULL : rate >= 1000 ? arena_strdup(arena, lap_number_rounded(rate).text) : arena_printf(arena, "%.*f", decimals_for(rate), rate)};
+    return (struct figure){rate, isnan(rate)    ? NULL
+                                 : rate >= 1000 ? arena_strdup(arena, lap_number_rounded(rate).text)
+                                                : arena_printf(arena, "%.*f", decimals_for(rate), rate)};
 }
 
-static void add_tokens(struct arena *arena, const struct load_plan *plan, const struct load_level *level, struct row *row)
+static void add_tokens(struct arena *arena, const struct load_plan *plan, const struct load_level *level,
+                       struct row *row)
 {
     const struct token_figures *tokens = &level->tokens;
     const struct token_counts *counts = &tokens->counts;
     row->tokens = *tokens;
     row->gauges = level->gauges;
-    row->output_throughput = rate_of(arena, counts->output == NO_VALUE ? NAN : level_per_second(level, counts->output));
-    row->user_throughput = rate_of(arena, tokens->tpot.mean_ns > 0 ? 1e9 / (double)tokens->tpot.mean_ns : NAN);
+    row->output_throughput =
+        rate_of(arena, counts->output == NO_VALUE ? NAN : level_per_second(level, counts->output));
+    row->user_throughput =
+        rate_of(arena, tokens->tpot.mean_ns > 0 ? 1e9 / (double)tokens->tpot.mean_ns : NAN);
     row->goodput = rate_of(arena, plan->limits.text ? level_per_second(level, tokens->good_count) : NAN);
     row->good_share = plan->limits.text ? tokens->good_share : NAN;
     row->bunched_share = fraction_of(counts->bunched_events, counts->events);
@@ -182,20 +197,25 @@ static void add_tokens(struct arena *arena, const struct load_plan *plan, const 
     row->limits = plan->limits.text;
 }
 
-/* People get tokens in place of most of the latencies, and an outcome or errors only where they say something. */
-static struct table *token_table(struct arena *arena, const struct load_report *report, const struct row *rows)
+/* People get tokens in place of most of the latencies, and an outcome or errors only where they say
+ * something. */
+static struct table *token_table(struct arena *arena, const struct load_report *report,
+                                 const struct row *rows)
 {
     bool is_eventful = false;
     array_for_each (level, &report->levels)
-        is_eventful |= level->errors || (level->outcome != LEVEL_STABLE && !(level->outcome == LEVEL_OVER_LIMIT && report->plan.limits.text));
-    struct column *all = arena_new(arena, struct column, COUNT_OF(columns) + COUNT_OF(token_columns)), *next = all;
+        is_eventful |= level->errors || (level->outcome != LEVEL_STABLE &&
+                                         !(level->outcome == LEVEL_OVER_LIMIT && report->plan.limits.text));
+    struct column *all = arena_new(arena, struct column, COUNT_OF(columns) + COUNT_OF(token_columns)),
+                  *next = all;
     for (const struct column *column = columns; column < columns + COUNT_OF(columns); column++) {
         struct column *added = next++;
         *added = *column;
         if (text_is(column->name, "latency_p50_ns") || text_is(column->name, "latency_p99_ns")) {
             added->heading = arena_printf(arena, "latency %s", column->heading);
             added->expendable = text_is(column->heading, "p50") ? 1 : 5;
-        } else if (text_starts_with(column->name, "latency_") || (!is_eventful && (text_is(column->name, "errors") || text_is(column->name, "outcome")))) {
+        } else if (text_starts_with(column->name, "latency_") ||
+                   (!is_eventful && (text_is(column->name, "errors") || text_is(column->name, "outcome")))) {
             added->flags |= COLUMN_DETAIL;
         } else if (text_is(column->name, "requests")) {
             added->expendable = 4;
@@ -205,7 +225,8 @@ static struct table *token_table(struct arena *arena, const struct load_report *
             next += COUNT_OF(token_columns);
         }
     }
-    return table_hide_empty(table_new(arena, "levels", all, (size_t)(next - all), rows, report->levels.count, sizeof *rows));
+    return table_hide_empty(
+        table_new(arena, "levels", all, (size_t)(next - all), rows, report->levels.count, sizeof *rows));
 }
 
 static int by_level(const void *left, const void *right)
@@ -225,7 +246,9 @@ void load_add_table(struct document *document, const struct load_report *report)
     }
     if (report->plan.chooses_levels)
         sort_items(rows, report->levels.count, sizeof *rows, by_level);
-    struct table *table = report->plan.is_llm ? token_table(arena, report, rows) : table_of(arena, "levels", columns, rows, report->levels.count);
+    struct table *table = report->plan.is_llm
+                              ? token_table(arena, report, rows)
+                              : table_of(arena, "levels", columns, rows, report->levels.count);
     table->columns[0].heading = load_mode_name(report->plan.mode);
     if (report->plan.is_llm)
         load_words_introduce(document, report);

@@ -8,4 +8,5 @@ void load_words_introduce(struct document *document, const struct load_report *r
 void load_words_conclude(struct document *document, const struct load_report *report);
 
 /* One line on a level's tokens, to follow perf_analyzer's text. */
-const char *load_words_of_level(struct arena *arena, const struct load_report *report, const struct load_level *level);
+const char *load_words_of_level(struct arena *arena, const struct load_report *report,
+                                const struct load_level *level);

@@ -79,7 +79,7 @@ static void add_items(struct arena *arena, struct items *items, const struct sto
                                      : arena_printf(arena, "%s %s", tensor->dtype, tensor->shape);
         item->hashes[side] = tensor->data_hash;
         item->slicings[side] = tensor->slicing;
-        item->is_unread |= tensor->is_missing;
+        item->is_unread |= tensor->is_missing || tensor->is_corrupt;
     }
 }
 
@@ -91,7 +91,7 @@ static struct status change_of(const struct item *item)
     if (!text_is(item->descriptions[0], item->descriptions[1]))
         return (struct status){"changed"};
     if (item->is_unread || item->slicings[0] != item->slicings[1])
-        return (struct status){item->is_unread ? "data missing" : "sliced otherwise", TONE_DOUBTFUL};
+        return (struct status){item->is_unread ? "damaged" : "sliced otherwise", TONE_DOUBTFUL};
     return (struct status){item->hashes[0] == item->hashes[1] ? NULL
                            : item->part == PART_WEIGHT        ? "other values"
                                                               : "changed"};

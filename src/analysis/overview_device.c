@@ -123,8 +123,9 @@ void overview_add_busy(struct document *document, const struct summary *summary)
     array_for_each (recording, &summary->recordings) {
         array_for_each (device, &recording->devices) {
             if (device->covered.span_ns > 0)
-                rows[count++] = busy_row(arena, device_label(arena, summary, recording, device),
-                                         device->covered, is_per_step ? (int64_t)recording->steps.count : 1);
+                rows[count++] =
+                    busy_row(arena, device_label(arena, summary, recording, device), device->covered,
+                             is_per_step ? recording_steps_per_device(recording) : 1);
         }
     }
     sort_items(rows, count, sizeof *rows, by_device);
@@ -135,6 +136,19 @@ void overview_add_busy(struct document *document, const struct summary *summary)
     table->columns[0].heading = is_per_step ? "A step" : "";
     if (count)
         document_add_table(document, table);
+    double bars_ns = 0, steps_ns = 0;
+    array_for_each (recording, &summary->recordings) {
+        array_for_each (device, &recording->devices)
+            bars_ns += (double)device->covered.span_ns / (double)recording->devices.count;
+        array_for_each (step, &recording->steps)
+            steps_ns += (double)MAX(step->device_ns, 0) * (double)recording_steps_per_device(recording) /
+                        (double)recording->steps.count;
+    }
+    if (2 * bars_ns < steps_ns)
+        document_go_on(
+            document, TONE_PLAIN,
+            "The devices work at different times: the bars, and the shares below, cover %s of a step.",
+            format_share(bars_ns / steps_ns).text);
 }
 
 struct work_row {

@@ -74,7 +74,7 @@ static bool add_step(const struct scrape **since, const struct scrape *after, st
     array_for_each (metric, &after->metrics) {
         const struct scraped *old = last_seen(*since, after, metric);
         shared += old != NULL;
-        if (!metric_accumulates(metric))
+        if (!metric_accumulates(metric) || (metric->type == METRIC_HISTOGRAM && old && isnan(metric->count)))
             continue;
         bool is_reset = old && (went_down(old, metric) || metric->created > old->created);
         fallen += is_reset;
@@ -89,6 +89,17 @@ static bool add_step(const struct scrape **since, const struct scrape *after, st
         return error_set(err, "%s and %s have no series in common; give scrapes of one server", before->path,
                          after->path);
     struct arena *arena = &interval->keys.arena;
+    size_t lost = 0;
+    array_for_each (metric, &before->metrics) {
+        const struct scraped *later = scrape_find(after, metric->name, metric->labels);
+        lost += !later || (isnan(later->count) && !isnan(metric->count));
+    }
+    if (lost)
+        array_push(
+            &interval->warnings,
+            arena_printf(arena, "%s lacks %zu of the %zu series of %s%s", after->path, lost,
+                         before->metrics.count, before->path,
+                         4 * lost > before->metrics.count ? "; is it cut off, or from another server?" : ""));
     if (has_restarted)
         array_push(
             &interval->warnings,

@@ -10,8 +10,8 @@ struct row {
     const char *labels;
     const char *series;
     const char *type;
-    struct figure value, change, count, sum, mean, p50, p90, p99;
-    double p50_low, p50_high, p90_low, p90_high, p99_low, p99_high;
+    struct figure value, change, count, sum, mean, p50, p90, p95, p99;
+    double p50_low, p50_high, p90_low, p90_high, p95_low, p95_high, p99_low, p99_high;
 };
 
 #define DETAIL(field, unit) COLUMN(struct row, field, #field, unit, .flags = COLUMN_DETAIL)
@@ -28,11 +28,14 @@ static const struct column columns[] = {
     COLUMN(struct row, mean, "mean", UNIT_FIGURE),
     COLUMN(struct row, p50, "p50", UNIT_FIGURE, .expendable = 1),
     COLUMN(struct row, p90, "p90", UNIT_FIGURE, .expendable = 2),
+    COLUMN(struct row, p95, "p95", UNIT_FIGURE, .expendable = 3),
     COLUMN(struct row, p99, "p99", UNIT_FIGURE),
     DETAIL(p50_low, UNIT_REAL),
     DETAIL(p50_high, UNIT_REAL),
     DETAIL(p90_low, UNIT_REAL),
     DETAIL(p90_high, UNIT_REAL),
+    DETAIL(p95_low, UNIT_REAL),
+    DETAIL(p95_high, UNIT_REAL),
     DETAIL(p99_low, UNIT_REAL),
     DETAIL(p99_high, UNIT_REAL),
 };
@@ -133,6 +136,7 @@ static struct row row_of(struct arena *arena, const struct scraped *metric)
     };
     row.p50 = quantile_of(arena, metric, 0.5, &row.p50_low, &row.p50_high);
     row.p90 = quantile_of(arena, metric, 0.9, &row.p90_low, &row.p90_high);
+    row.p95 = quantile_of(arena, metric, 0.95, &row.p95_low, &row.p95_high);
     row.p99 = quantile_of(arena, metric, 0.99, &row.p99_low, &row.p99_high);
     return row;
 }
@@ -151,10 +155,16 @@ static struct table *table_of_section(struct arena *arena, const struct scrape *
 {
     struct row *rows = arena_new(arena, struct row, scrape->metrics.count);
     size_t count = 0;
-    array_for_each (metric, &scrape->metrics) {
-        if ((section == SECTION_COUNT || section == section_of(metric)) &&
-            !(hides_quiet && is_quiet(metric, is_interval)))
-            rows[count++] = row_of(arena, metric);
+    /* People get last what a client library exports of its own runtime. */
+    static const char *const runtimes[] = {"go_*", "process_*", "python_*", "jvm_*", "promhttp_*"};
+    for (int is_late = 0; is_late <= 1; is_late++) {
+        array_for_each (metric, &scrape->metrics) {
+            bool is_runtime =
+                section != SECTION_COUNT && text_matches_any(runtimes, COUNT_OF(runtimes), metric->name);
+            if (is_runtime == is_late && (section == SECTION_COUNT || section == section_of(metric)) &&
+                !(hides_quiet && is_quiet(metric, is_interval)))
+                rows[count++] = row_of(arena, metric);
+        }
     }
     return table_hide_empty(table_of(arena, "metrics", columns, rows, count));
 }

@@ -146,7 +146,8 @@ static void book_host_work(struct study *study, struct host_waits *waits)
             nesting_sweep(track->spans.items, track->spans.count, add_overlap, &overlap);
     }
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (overlap.ns[op] && study->kinds[op] != KIND_DATA_LOADING && study->kinds[op] != KIND_SYNC)
+        if (overlap.ns[op] && study->kinds[op] != KIND_DATA_LOADING && study->kinds[op] != KIND_SYNC &&
+            study->kinds[op] != KIND_COMPILATION)
             ledger_add(&study->summary->ledger, BOOK_STALL, STALL_HOST_WORK, study_op_name(study, op),
                        (struct sums){.covered_ns = overlap.ns[op]});
     }

@@ -108,7 +108,8 @@ uint32_t steps_find(struct step_index *index, const struct trace *trace, const s
         return stretches[at].step;
     /* `at` is to be the first stretch that is not over, and is mostly the recent one or the next. */
     at += at < count && compare_to_stretch(&moment, &stretches[at]) > 0;
-    if ((at < count && compare_to_stretch(&moment, &stretches[at]) > 0) || (at > 0 && compare_to_stretch(&moment, &stretches[at - 1]) <= 0)) {
+    if ((at < count && compare_to_stretch(&moment, &stretches[at]) > 0) ||
+        (at > 0 && compare_to_stretch(&moment, &stretches[at - 1]) <= 0)) {
         at = 0;
         for (size_t end = count; at < end;) {
             size_t middle = at + (end - at) / 2;

@@ -7,8 +7,8 @@
 
 enum { LEAST_HUGE_BYTES = 8 << 20 };
 
-/* Page faults are otherwise a fifth of the time on a dense trace. The advice takes in the allocator's header, since a mapping that is
- * split cannot be moved whole. */
+/* Page faults are otherwise a fifth of the time on a dense trace. The advice takes in the allocator's header,
+ * since a mapping that is split cannot be moved whole. */
 static void ask_for_huge_pages(char *items, size_t size)
 {
     size_t before = (uintptr_t)items % (size_t)getpagesize();

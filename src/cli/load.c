@@ -22,7 +22,7 @@ struct load {
     struct team team;
     bool has_met_team;
     struct output output;
-    bool prints_text; /* perf_analyzer's, on stdout */
+    bool prints_text;   /* perf_analyzer's, on stdout */
     bool prefers_table; /* to that text, since the command line is none of perf_analyzer's */
     bool writes_table;
     size_t printed_warnings;
@@ -94,7 +94,8 @@ static void on_level_end(void *context, const struct load_level *level)
         fputs("Warning: Request latency is not stabilizing.\n", stderr);
     if (level->outcome == LEVEL_UNSTABLE)
         explain_instability(&report->plan, level);
-    if (level->outcome == LEVEL_OVER_LIMIT && report->plan.latency_limit_ms && level_meets_limits(level, &report->plan.limits))
+    if (level->outcome == LEVEL_OVER_LIMIT && report->plan.latency_limit_ms &&
+        level_meets_limits(level, &report->plan.limits))
         fprintf(stderr, "Measured latency went over the set limit of %" PRId64 " msec. \n",
                 report->plan.latency_limit_ms);
 }
@@ -102,7 +103,9 @@ static void on_level_end(void *context, const struct load_level *level)
 static int conclude(const struct load_report *report)
 {
     if (interrupt_signal())
-        print_line("laptime: ", "interrupted; the results hold the levels that had finished");
+        print_line("laptime: ", report->levels.count
+                                    ? "interrupted; the results hold the levels that had finished"
+                                    : "interrupted");
     if (report->error_count) {
         fprintf(stderr, "error: Failed to maintain requested inference load. %" PRId64 " request%s failed.\n",
                 report->error_count, plural((size_t)report->error_count));
@@ -159,7 +162,8 @@ static bool open_output(struct load *load, struct error *err)
     const struct load_settings *settings = &load->options.settings;
     load->prefers_table = settings->plan.is_llm && settings->dataset.sources.count == 0;
     load->session.report.plan = settings->plan;
-    load->writes_table = load->prefers_table || output->path || shapes_table || output->format.render != render_text;
+    load->writes_table =
+        load->prefers_table || output->path || shapes_table || output->format.render != render_text;
     load->prints_text = !load->prefers_table && (output->path || !load->writes_table);
     output->format.render = output->format.render ? output->format.render : render_text;
     output->render.height = SIZE_MAX;

@@ -46,9 +46,9 @@ static bool check_target(const char *path, const text_list *others, struct error
 bool load_files_check(const struct load_options *options, struct error *err)
 {
     const struct load_settings *settings = &options->settings;
-    const char *const used[] = {settings->intervals_path, settings->llm.prompts.path, settings->export_path,
-                                settings->tls.authorities_file, settings->tls.certificate_file,
-                                settings->tls.key_file};
+    const char *const used[] = {settings->intervals_path,       settings->llm.prompts.path,
+                                settings->export_path,          settings->tls.authorities_file,
+                                settings->tls.certificate_file, settings->tls.key_file};
     const char *const targets[] = {options->csv_path, options->output.path};
     text_list others = {0};
     for (size_t i = 0; i < COUNT_OF(used); i++)

@@ -10,8 +10,10 @@ static const struct option_row server_rows[] = {
     {NULL, 'u', OPTION_TEXT, SETTING(url), "URL", "the server (localhost:8000, or localhost:8001 for gRPC)"},
     {NULL, 'i', OPTION_TEXT, FIELD(protocol), "http|grpc", "the protocol (http)"},
     {NULL, 'H', OPTION_REPEATED, SETTING(headers), "NAME:VALUE", "a header for every request; repeatable"},
-    {"service-kind", 0, OPTION_TEXT, FIELD(service_kind), "triton|openai", "KServe v2 (the default), or a language model"},
-    {"endpoint", 0, OPTION_TEXT, SETTING(llm.endpoint), "PATH", "of a language model: chat (the default), completions, embeddings or a path"},
+    {"service-kind", 0, OPTION_TEXT, FIELD(service_kind), "triton|openai",
+     "KServe v2 (the default), or a language model"},
+    {"endpoint", 0, OPTION_TEXT, SETTING(llm.endpoint), "PATH",
+     "of a language model: chat (the default), completions, embeddings or a path"},
     {"streaming", 0, OPTION_FLAG, SETTING(is_streaming), NULL, "send all requests on one gRPC stream"},
     {"grpc-compression-algorithm", 0, OPTION_TEXT, FIELD(compression), "NAME",
      "none (the default), gzip or deflate"},
@@ -29,8 +31,10 @@ static const struct option_row load_rows[] = {
      "gaps between them: constant (the default) or poisson"},
     {"request-intervals", 0, OPTION_TEXT, SETTING(intervals_path), "FILE",
      "the gaps in microseconds, one a line"},
-    {"fixed-schedule", 0, OPTION_FLAG, SETTING(llm.has_fixed_schedule), NULL, "openai: send each step of --input-data at its timestamp"},
-    {"session-concurrency", 0, OPTION_COUNT, SETTING(llm.session_count), "N", "openai: hold N of its chats at once"},
+    {"fixed-schedule", 0, OPTION_FLAG, SETTING(llm.has_fixed_schedule), NULL,
+     "openai: send each step of --input-data at its timestamp"},
+    {"session-concurrency", 0, OPTION_COUNT, SETTING(llm.session_count), "N",
+     "openai: hold N of its chats at once"},
     {"binary-search", 0, OPTION_FLAG, SETTING(plan.is_binary_search), NULL,
      "find the highest level under -l or --goodput, to within STEP"},
     {"latency-threshold", 'l', OPTION_WHOLE, SETTING(plan.latency_limit_ms), "MS",
@@ -103,8 +107,10 @@ static const struct option_row result_rows[] = {
      "write every request and response as JSON"},
     {"collect-metrics", 0, OPTION_FLAG, SETTING(collects_metrics), NULL,
      "read the GPUs' gauges, or a language model's queue and cache"},
-    {"metrics-url", 0, OPTION_TEXT, SETTING(metrics_url), "URL", "from here (HOST:8002/metrics; for openai, -u's /metrics)"},
-    {"metrics-interval", 0, OPTION_COUNT, SETTING(metrics_interval_ms), "MS", "this often (1000; for openai 250)"},
+    {"metrics-url", 0, OPTION_TEXT, SETTING(metrics_url), "URL",
+     "from here (HOST:8002/metrics; for openai, -u's /metrics)"},
+    {"metrics-interval", 0, OPTION_COUNT, SETTING(metrics_interval_ms), "MS",
+     "this often (1000; for openai 250)"},
     {"bls-composing-models", 0, OPTION_LIST, SETTING(model_options.composing_models), "A,B:2",
      "report these models as steps of the model"},
     {"version", 0, OPTION_FLAG, FIELD(wants_version), NULL, "print the version"},
@@ -205,7 +211,7 @@ struct load_options load_options_defaults(void)
                          .window_requests = 50,
                          .stability_percent = 10,
                          .max_windows = 10,
- .limits.percent = 90},
+                         .limits.percent = 90},
                 .dataset.string_length = 128,
                 .sequences =
                     {.variation_percent = 20, .lanes = 4, .first_id = 1, .end_id = UINT64_C(1) << 32},
@@ -219,16 +225,16 @@ void load_options_write_help(FILE *out)
 {
     fputs(
         "Usage: laptime load -m MODEL [OPTION]...\n"
- "       laptime load --service-kind openai -u HOST:PORT [OPTION]...\n\n"
+        "       laptime load --service-kind openai -u HOST:PORT [OPTION]...\n\n"
         "Measures an inference server at each level of load. It takes perf_analyzer's command line, and so\n"
         "does laptime itself when it is called through a link named perf_analyzer.\n\n"
         "  laptime load -m resnet --concurrency-range 1:16:2 -f report.csv\n"
         "  laptime load -m resnet -i grpc --request-rate-range 100:500:100 --format table\n"
         "  laptime load -m resnet -o new.json && laptime compare old.json new.json\n"
- "  laptime load --service-kind openai -u localhost:8000 --goodput ttft:200ms,tpot:30ms\n\n"
+        "  laptime load --service-kind openai -u localhost:8000 --goodput ttft:200ms,tpot:30ms\n\n"
         "Text output is perf_analyzer's. --format table, markdown, csv or json prints the table of levels in\n"
         "its place, and -o writes that table as well. For a language model the table is the default,\n"
- "unless --input-data is given.\n"
+        "unless --input-data is given.\n"
         "Exit status: 0 done, 2 the first level was unstable, 3 a window had no reply, 99 any other failure.\n",
         out);
     options_write_help(load_option_groups, out);

@@ -11,17 +11,23 @@
 const struct option_row llm_option_rows[] = {
     {"input-tokens", 0, OPTION_TEXT, FIELD(input_tokens), "MEAN[:DEVIATION]", "of a made-up prompt (512)"},
     {"output-tokens", 0, OPTION_TEXT, FIELD(output_tokens), "MEAN[:DEVIATION]", "to ask for (128)"},
-    {"prefix-tokens", 0, OPTION_COUNT, LLM(prompts.prefix_tokens), "N", "put the same N more before every prompt"},
-    {"prompts", 0, OPTION_TEXT, LLM(prompts.path), "FILE", "JSON Lines, each with \"prompt\" or \"messages\""},
-    {"extra-body", 0, OPTION_REPEATED, LLM(prompts.extra_bodies), "JSON", "members for every request; null removes one"},
+    {"prefix-tokens", 0, OPTION_COUNT, LLM(prompts.prefix_tokens), "N",
+     "put the same N more before every prompt"},
+    {"prompts", 0, OPTION_TEXT, LLM(prompts.path), "FILE",
+     "JSON Lines, each with \"prompt\" or \"messages\""},
+    {"extra-body", 0, OPTION_REPEATED, LLM(prompts.extra_bodies), "JSON",
+     "members for every request; null removes one"},
     {"no-stream", 0, OPTION_FLAG, LLM(prompts.is_unstreamed), NULL, "ask for whole replies"},
-    {"goodput", 0, OPTION_TEXT, FIELD(settings.plan.limits.text), "LIMITS", "such as ttft:200ms,tpot:30ms,latency:5s"},
-    {"goodput-percent", 0, OPTION_NUMBER, FIELD(settings.plan.limits.percent), "X", "of requests that must meet them (90)"},
+    {"goodput", 0, OPTION_TEXT, FIELD(settings.plan.limits.text), "LIMITS",
+     "such as ttft:200ms,tpot:30ms,latency:5s"},
+    {"goodput-percent", 0, OPTION_NUMBER, FIELD(settings.plan.limits.percent), "X",
+     "of requests that must meet them (90)"},
     {"api-key-env", 0, OPTION_TEXT, LLM(key_variable), "NAME", "the variable with the key (OPENAI_API_KEY)"},
     {0},
 };
 
-static bool parse_length(const char *flag, const char *text, double usual, struct token_length *length, struct error *err)
+static bool parse_length(const char *flag, const char *text, double usual, struct token_length *length,
+                         struct error *err)
 {
     *length = (struct token_length){usual};
     if (!text)
@@ -30,7 +36,8 @@ static bool parse_length(const char *flag, const char *text, double usual, struc
     length->mean = strtod(text, &rest);
     if (*rest == ':' && is_digit(rest[1]))
         length->deviation = strtod(rest + 1, &rest);
-    return (!*rest && length->mean >= 1 && length->mean + length->deviation <= MOST_TOKENS) || error_set(err, "%s takes MEAN[:DEVIATION], from 1 to 10 million, not \"%s\"", flag, text);
+    return (!*rest && length->mean >= 1 && length->mean + length->deviation <= MOST_TOKENS) ||
+           error_set(err, "%s takes MEAN[:DEVIATION], from 1 to 10 million, not \"%s\"", flag, text);
 }
 
 static bool parse_limits(struct service_limits *limits, struct error *err)
@@ -40,35 +47,50 @@ static bool parse_limits(struct service_limits *limits, struct error *err)
     text_split(&arena, limits->text, ',', &parts);
     bool ok = parts.count > 0;
     array_for_each (part, &parts) {
-        int64_t *limit = text_matches("ttft:*", *part) ? &limits->ttft_ns : text_matches("tpot:*", *part) ? &limits->tpot_ns : text_matches("latency:*", *part) || text_matches("e2el:*", *part) ? &limits->latency_ns : NULL;
+        int64_t *limit = text_matches("ttft:*", *part)   ? &limits->ttft_ns
+                         : text_matches("tpot:*", *part) ? &limits->tpot_ns
+                         : text_matches("latency:*", *part) || text_matches("e2el:*", *part)
+                             ? &limits->latency_ns
+                             : NULL;
         /* A bare number is milliseconds to vLLM and seconds elsewhere in laptime. */
-        ok = ok && limit && is_letter((*part)[strlen(*part) - 1]) && parse_duration(strchr(*part, ':') + 1, limit);
+        ok = ok && limit && is_letter((*part)[strlen(*part) - 1]) &&
+             parse_duration(strchr(*part, ':') + 1, limit);
     }
     array_free(&parts);
     arena_free(&arena);
     if (!(limits->percent > 0 && limits->percent <= 100))
         return error_set(err, "--goodput-percent takes a number above 0, up to 100");
-    return ok || error_set(err, "--goodput takes limits with units, such as ttft:200ms,tpot:30ms,latency:5s, not \"%s\"", limits->text);
+    return ok ||
+           error_set(err,
+                     "--goodput takes limits with units, such as ttft:200ms,tpot:30ms,latency:5s, not \"%s\"",
+                     limits->text);
 }
 
-static bool check_combination(const struct load_options *options, bool shapes_prompts, bool has_level, struct error *err)
+static bool check_combination(const struct load_options *options, bool shapes_prompts, bool has_level,
+                              struct error *err)
 {
     const struct load_settings *settings = &options->settings;
     const struct llm_settings *llm = &settings->llm;
     const struct load_plan *plan = &settings->plan;
-    bool has_script = settings->dataset.sources.count > 0, is_scripted = llm->session_count || llm->has_fixed_schedule;
+    bool has_script = settings->dataset.sources.count > 0,
+         is_scripted = llm->session_count || llm->has_fixed_schedule;
     const struct {
         bool is_wrong;
         const char *message;
     } rules[] = {
-        {plan->batch_size > 1 || settings->uses_shared_memory || settings->parameters.count, "--service-kind openai takes no -b, --shared-memory or --request-parameter; see --extra-body"},
-        {has_script && shapes_prompts, "--input-data is sent as it is, so the options that shape prompts do not apply"},
+        {plan->batch_size > 1 || settings->uses_shared_memory || settings->parameters.count,
+         "--service-kind openai takes no -b, --shared-memory or --request-parameter; see --extra-body"},
+        {has_script && shapes_prompts,
+         "--input-data is sent as it is, so the options that shape prompts do not apply"},
         {llm->prompts.path && options->input_tokens, "--prompts and --input-tokens cannot go together"},
         {(double)llm->prompts.prefix_tokens > MOST_TOKENS, "--prefix-tokens is past its limit of 10 million"},
         {is_scripted && !has_script, "--session-concurrency and --fixed-schedule need --input-data"},
-        {is_scripted && (has_level || plan->request_count || plan->warm_up_count || plan->is_binary_search || (llm->session_count && llm->has_fixed_schedule)),
-         "--session-concurrency and --fixed-schedule send each step once, so they take no other load, count or warm-up"},
-        {llm->prompts.is_unstreamed && (plan->limits.ttft_ns || plan->limits.tpot_ns || settings->is_streaming), "--no-stream cannot go with --streaming, or with a limit on ttft or tpot"},
+        {is_scripted && (has_level || plan->warm_up_count || plan->is_binary_search ||
+                         (llm->session_count && llm->has_fixed_schedule)),
+         "--session-concurrency and --fixed-schedule send each step once, so they take no other load and no warm-up"},
+        {llm->prompts.is_unstreamed &&
+             (plan->limits.ttft_ns || plan->limits.tpot_ns || settings->is_streaming),
+         "--no-stream cannot go with --streaming, or with a limit on ttft or tpot"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         if (rules[i].is_wrong)
@@ -82,18 +104,26 @@ bool llm_options_finish(struct load_options *options, struct error *err)
     struct load_settings *settings = &options->settings;
     struct llm_settings *llm = &settings->llm;
     struct load_plan *plan = &settings->plan;
-    bool shapes_prompts = options->input_tokens || options->output_tokens || llm->prompts.prefix_tokens || llm->prompts.path || llm->prompts.extra_bodies.count || llm->prompts.is_unstreamed;
+    bool shapes_prompts = options->input_tokens || options->output_tokens || llm->prompts.prefix_tokens ||
+                          llm->prompts.path || llm->prompts.extra_bodies.count || llm->prompts.is_unstreamed;
     if (!plan->is_llm)
-        return !(shapes_prompts || llm->endpoint || llm->key_variable || llm->session_count || llm->has_fixed_schedule || plan->limits.text) ||
-               error_set(err, "--endpoint, --session-concurrency, --fixed-schedule and the options for language models need --service-kind openai");
-    bool has_level = options->concurrency_range || options->rate_range || options->range_start || options->range_end || settings->intervals_path;
-    plan->chooses_counts = !settings->dataset.sources.count && !plan->request_count && !plan->interval_ms && !options->measurement_mode;
+        return !(shapes_prompts || llm->endpoint || llm->key_variable || llm->session_count ||
+                 llm->has_fixed_schedule || plan->limits.text) ||
+               error_set(
+                   err,
+                   "--endpoint, --session-concurrency, --fixed-schedule and the options for language models need --service-kind openai");
+    bool has_level = options->concurrency_range || options->rate_range || options->range_start ||
+                     options->range_end || settings->intervals_path;
+    plan->chooses_counts = !settings->dataset.sources.count && !plan->request_count && !plan->interval_ms &&
+                           !options->measurement_mode;
     plan->chooses_levels = plan->chooses_counts && !has_level;
     plan->has_sessions = llm->session_count > 0;
     plan->has_fixed_schedule = llm->has_fixed_schedule;
     plan->expects_cache_hits = llm->prompts.prefix_tokens || plan->has_sessions;
     if (plan->has_sessions)
         plan->start = plan->end = (double)llm->session_count;
-    return parse_length("--input-tokens", options->input_tokens, 512, &llm->prompts.input, err) && parse_length("--output-tokens", options->output_tokens, 128, &llm->prompts.output, err) &&
-           (!plan->limits.text || parse_limits(&plan->limits, err)) && check_combination(options, shapes_prompts, has_level, err);
+    return parse_length("--input-tokens", options->input_tokens, 512, &llm->prompts.input, err) &&
+           parse_length("--output-tokens", options->output_tokens, 128, &llm->prompts.output, err) &&
+           (!plan->limits.text || parse_limits(&plan->limits, err)) &&
+           check_combination(options, shapes_prompts, has_level, err);
 }

@@ -59,9 +59,9 @@ static bool parse_range(struct load_options *options, struct error *err)
         return error_set(
             err,
             "give only one of --concurrency-range, --request-rate-range, --request-intervals, and -t with -c");
-    plan->mode = options->rate_range                ? LOAD_RATE
+    plan->mode = options->rate_range                                            ? LOAD_RATE
                  : options->settings.intervals_path || plan->has_fixed_schedule ? LOAD_INTERVALS
-                                                    : LOAD_CONCURRENCY;
+                                                                                : LOAD_CONCURRENCY;
     if ((options->range_start && !parse_numbers(options->range_start, parts, 1, true)) ||
         (options->range_end && !parse_numbers(options->range_end, parts + 1, 1, true)) || plan->start == 0)
         return error_set(err, "-t takes a whole number from 1, and -c from 0");
@@ -100,8 +100,7 @@ static bool parse_plan(struct load_options *options, struct error *err)
     bool has_limit = plan->latency_limit_ms || plan->limits.text;
     if (plan->end == 0 && !has_limit)
         return error_set(err, "a range that ends with 0 needs --latency-threshold to stop it");
-    if (plan->is_binary_search &&
-        (!has_limit || plan->end < plan->start || plan->mode == LOAD_INTERVALS))
+    if (plan->is_binary_search && (!has_limit || plan->end < plan->start || plan->mode == LOAD_INTERVALS))
         return error_set(
             err, "--binary-search needs --latency-threshold, and a range whose END is not below its START");
     if (plan->mode == LOAD_CONCURRENCY && plan->request_count &&
@@ -134,8 +133,8 @@ static bool parse_protocol(struct load_options *options, struct error *err)
     settings->output_format = (enum tensor_format)(output + 1);
     settings->uses_shared_memory = memory == 1;
     settings->logs_traffic = options->verbosity > 1;
-    if (!is_grpc &&
-        ((settings->is_streaming && !settings->plan.is_llm) || compression || options->grpc_connections > 1 || settings->uses_tls))
+    if (!is_grpc && ((settings->is_streaming && !settings->plan.is_llm) || compression ||
+                     options->grpc_connections > 1 || settings->uses_tls))
         return error_set(err, "%s needs -i grpc",
                          settings->is_streaming ? "--streaming"
                          : compression          ? "--grpc-compression-algorithm"
@@ -224,7 +223,9 @@ bool load_options_finish(struct load_options *options, const struct command_line
         return error_set(err, "-m must name the model; see laptime load --help");
     if (!settings->collects_metrics && (settings->metrics_url || settings->metrics_interval_ms))
         return error_set(err, "--metrics-url and --metrics-interval need --collect-metrics");
-    settings->metrics_interval_ms = settings->metrics_interval_ms ? settings->metrics_interval_ms : settings->plan.is_llm ? 250 : 1000;
+    settings->metrics_interval_ms = settings->metrics_interval_ms ? settings->metrics_interval_ms
+                                    : settings->plan.is_llm       ? 250
+                                                                  : 1000;
     if (options->sends_zeros)
         array_push(&settings->dataset.sources, "zero");
     if (options->data_directory)

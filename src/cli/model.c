@@ -172,8 +172,8 @@ static bool run(struct inspection *inspection, const text_list *paths, struct er
     if (paths->count == 1 && text_list_has(&options->views, "differences"))
         return error_set(err, "--view differences needs two paths");
 
-    unsigned work =
-        (inspection->options.verifies ? DATA_CHECK_CRCS : 0) | (paths->count == 2 ? DATA_HASH : 0);
+    unsigned work = (inspection->options.verifies ? DATA_CHECK_CRCS : 0) |
+                    (paths->count == 2 ? DATA_HASH | DATA_CHECK_CRCS : 0);
     array_for_each (path, paths) {
         struct stored_model *model = &inspection->models[inspection->count++];
         if (!model_files_read(*path, work, model, err) || !protect_files(model, inspection->output.path, err))

@@ -140,9 +140,10 @@ struct load_report {
     struct load_plan plan;
     const char *model;
     const char *protocol;
-    const char *endpoint; /* of a language model */
-    const char *ending;   /* why a search stopped early, or NULL */
-    int64_t trial_ns;     /* how long one request took, if laptime chooses the counts */
+    const char *endpoint;    /* of a language model */
+    const char *workload;    /* the settings that shape its requests, or NULL */
+    const char *ending;      /* why a search stopped early, or NULL */
+    int64_t trial_ns;        /* how long one request took, if laptime chooses the counts */
     const char *format_note; /* how tensors are sent, where that took finding out; or NULL */
     bool is_decoupled;
     bool has_sequences;

@@ -1,5 +1,7 @@
 #include "core/summary.h"
 
+#include "base/id_map.h"
+
 uint32_t summary_op(struct summary *summary, enum layer layer, const char *category, const char *name,
                     enum kind kind)
 {
@@ -186,4 +188,16 @@ void summary_free(struct summary *summary)
     pool_free(&summary->op_keys);
     pool_free(&summary->op_type_keys);
     summary->all_ns = 0;
+}
+
+int64_t recording_steps_per_device(const struct recording *recording)
+{
+    if (recording->devices.count < 2)
+        return (int64_t)recording->steps.count;
+    struct id_map numbers = {0};
+    array_for_each (step, &recording->steps)
+        id_map_add(&numbers, step->number);
+    size_t count = MAX(id_map_count(&numbers), recording->steps.count / recording->devices.count);
+    id_map_free(&numbers);
+    return (int64_t)count;
 }

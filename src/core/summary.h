@@ -155,6 +155,10 @@ bool summary_absorb(struct summary *into, struct summary *from, struct error *er
 
 int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer);
 
+/* How many steps each of its devices took part in. Processes that drive a device each all mark the same
+ * steps. */
+int64_t recording_steps_per_device(const struct recording *recording);
+
 bool summary_has_devices(const struct summary *summary);
 
 /* "GPU" or "TPU". */

@@ -24,6 +24,7 @@ struct token_counts {
     int64_t bunched_events;        /* that came in one read with the one before */
     int64_t counted_by_events;     /* requests with no usage */
     int64_t stopped_short;         /* requests that gave fewer tokens than were asked for */
+    int64_t untimed;               /* streams of several tokens with under two token events */
     int64_t reconnects;
 };
 

@@ -59,11 +59,17 @@ bool export_open(struct export *export, const char *path, struct error *err)
     return export->spool || error_set(err, "%s: no scratch file beside it: %s", path, strerror(errno));
 }
 
-void export_begin_level(struct export *export, enum load_mode mode, double level)
+/* genai-perf looks a level up by its text: a rate has a point, and sessions and schedules are the rate 0.0.
+ */
+void export_begin_level(struct export *export, const struct load_plan *plan, double level)
 {
-    fprintf(export->file, "%s{\"experiment\":{\"mode\":\"%s\",\"value\":%.15g},\"requests\":[",
-            export->experiment_count++ ? "," : "", mode == LOAD_CONCURRENCY ? "concurrency" : "request_rate",
-            level);
+    bool is_scripted = plan->has_sessions || plan->has_fixed_schedule,
+         is_rate = is_scripted || plan->mode != LOAD_CONCURRENCY;
+    char value[32];
+    snprintf(value, sizeof value, "%.15g", is_scripted ? 0 : level);
+    fprintf(export->file, "%s{\"experiment\":{\"mode\":\"%s\",\"value\":%s%s},\"requests\":[",
+            export->experiment_count++ ? "," : "", is_rate ? "request_rate" : "concurrency", value,
+            is_rate && !strpbrk(value, ".e") ? ".0" : "");
     export->request_count = export->boundaries.count = 0;
 }
 
@@ -105,9 +111,11 @@ static void note_failure(struct export *export, bool ok)
 void export_add_request(struct export *export, const struct exchange *exchange, int64_t due_ns,
                         const buffer *draft)
 {
-    struct spooled_request request = {exchange->payload, due_ns, exchange->sequence.id, exchange->own_inputs.count, draft->count};
+    struct spooled_request request = {exchange->payload, due_ns, exchange->sequence.id,
+                                      exchange->own_inputs.count, draft->count};
     note_failure(export, fwrite(&request, sizeof request, 1, export->spool) == 1 &&
-                             fwrite(buffer_text(draft), 1, draft->count, export->spool) == draft->count && fputs(buffer_text(&exchange->own_inputs), export->spool) != EOF);
+                             fwrite(buffer_text(draft), 1, draft->count, export->spool) == draft->count &&
+                             fputs(buffer_text(&exchange->own_inputs), export->spool) != EOF);
     export->request_count++;
 }
 
@@ -158,7 +166,8 @@ static void write_request(struct export *export, const struct spooled_request *r
     buffer times = {0}, outputs = {0};
     describe_responses(export, draft, &times, &outputs);
     const char *const pieces[] = {",\"request_inputs\":{",
-request->inputs_size ? draft->items + draft->count : payload->exported_inputs,
+                                  request->inputs_size ? draft->items + draft->count
+                                                       : payload->exported_inputs,
                                   "},\"response_timestamps\":[",
                                   buffer_text(&times),
                                   "],\"response_outputs\":[",
@@ -213,7 +222,8 @@ bool export_close(struct export *export, struct error *err)
         return true;
     buffer endpoint = {0};
     json_tree_append_string(&endpoint, slice_of(export->endpoint ? export->endpoint : ""));
-    fprintf(export->file, "],\"version\":\"laptime %s\",\"service_kind\":\"%s\",\"endpoint\":%s}\n", lap_version(), export->endpoint ? "openai" : "triton", endpoint.items);
+    fprintf(export->file, "],\"version\":\"laptime %s\",\"service_kind\":\"%s\",\"endpoint\":%s}\n",
+            lap_version(), export->endpoint ? "openai" : "triton", endpoint.items);
     array_free(&endpoint);
     int failure = export->failure || !ferror(export->file) ? export->failure : EIO;
     if (fclose(export->file) != 0 && !failure)

@@ -24,7 +24,7 @@ struct export
 /* Refuses a path that exists. */
 bool export_open(struct export *export, const char *path, struct error *err);
 
-void export_begin_level(struct export *export, enum load_mode mode, double level);
+void export_begin_level(struct export *export, const struct load_plan *plan, double level);
 
 /* A draft holds the responses of a request that has not ended. */
 void export_add_response(buffer *draft, int64_t at_ns, const struct tensor *outputs, size_t count);

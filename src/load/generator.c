@@ -140,7 +140,8 @@ static void count_success(struct flight *flight)
     window->sums.send_ns += (double)exchange->send_ns;
     window->sums.receive_ns += (double)exchange->receive_ns;
     if (exchange->tokens)
-        token_window_add(&window->tokens, exchange->tokens, flight->due_ns, last_ns - flight->due_ns, generator->limits);
+        token_window_add(&window->tokens, exchange->tokens, flight->due_ns, last_ns - flight->due_ns,
+                         generator->limits);
     if (generator->export)
         export_add_request(generator->export, exchange, flight->due_ns, &flight->draft);
 }

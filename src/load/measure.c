@@ -119,8 +119,9 @@ static void measure_count(struct work *work)
     /* N requests at a rate take N gaps, so the span includes the one after the last, if that is not over yet.
      * Otherwise five requests at 5 a second would read as 6.2. */
     int64_t end_ns = MAX(generator->last_end_ns, generator->first_due_ns);
+    /* The wait for the last reply is no sign of overload, as far as one request alone takes it too. */
     if (work->plan->mode != LOAD_CONCURRENCY)
-        end_ns = MAX(end_ns, generator->schedule.due_ns);
+        end_ns = MAX(end_ns - work->meter->report->trial_ns, generator->schedule.due_ns);
     close_window(work, meter_must_stop(work->meter) ? now_ns() : end_ns);
     work->level.is_stable = !meter_must_stop(work->meter);
     read_statistics(work);
@@ -243,7 +244,8 @@ static enum level_outcome judge(const struct work *work, const struct trend *tre
     if (limit_ms &&
         (level->latency_ns / NS_PER_MS >= limit_ms || (trend->is_over_limit && !level->is_stable)))
         return LEVEL_OVER_LIMIT;
-    if (load_plan_seeks_goodput(work->plan) && level->requests && !level_meets_limits(level, &work->plan->limits))
+    if (load_plan_seeks_goodput(work->plan) && level->requests &&
+        !level_meets_limits(level, &work->plan->limits))
         return LEVEL_OVER_LIMIT;
     if (trend->has_empty)
         return LEVEL_EMPTY;
@@ -255,13 +257,24 @@ static void warn_of_tokens(struct work *work)
     struct load_report *report = work->meter->report;
     const struct token_counts *counts = &work->level.tokens.counts;
     if (counts->counted_by_events)
-        load_report_warn(report, "the server gave no usage, so output tokens are counted as events, which may hold several each");
+        load_report_warn(
+            report,
+            "the server gave no usage, so output tokens are counted as events, which may hold several each");
+    if (counts->untimed)
+        load_report_warn(
+            report,
+            "some streams had all their tokens in one event or in none, so they have no time per token, and meet any limit on it");
     if (counts->stopped_short)
-        load_report_warn(report, "some replies had fewer tokens than were asked for, so the work was less than planned");
+        load_report_warn(
+            report, "some replies had fewer tokens than were asked for, so the work was less than planned");
     if (counts->bunched_events * 10 > counts->events)
-        load_report_warn(report, "over a tenth of the token events came in one read with another, so gaps between tokens are not the server's own; see --cols bunched_share");
+        load_report_warn(
+            report,
+            "over a tenth of the token events came in one read with another, so gaps between tokens are not the server's own; see --cols bunched_share");
     if (!work->plan->expects_cache_hits && counts->input > 0 && counts->cached > counts->input / 2)
-        load_report_warn(report, "most prompt tokens came from the server's cache, which flatters the time to first token");
+        load_report_warn(
+            report,
+            "most prompt tokens came from the server's cache, which flatters the time to first token");
 }
 
 static void warn(struct work *work, size_t abandoned)
@@ -281,7 +294,7 @@ static void warn(struct work *work, size_t abandoned)
             report,
             "at %s laptime itself was the bottleneck: it used %.0f%% of its one core, so the server may take more",
             work->name, 100 * level->client_cpu);
-    if (level_fell_behind(level))
+    if (level_fell_behind(level) && (!work->plan->is_llm || level->lag_ns > level->first_response_ns / 20))
         load_report_warn(
             report,
             "at %s, %s of the requests went out over 1 ms late, by %s at most, because %s; their latencies include that wait",
@@ -326,7 +339,7 @@ const struct load_level *measure_level(struct meter *meter, double value)
     generator->client->wait = step;
     generator->client->context = &work;
     if (generator->export)
-        export_begin_level(generator->export, report->plan.mode, value);
+        export_begin_level(generator->export, &report->plan, value);
 
     if (report->plan.warm_up_count)
         send_all(&work, report->plan.warm_up_count);

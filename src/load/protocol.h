@@ -62,7 +62,7 @@ struct exchange {
     int64_t last_response_ns;
     int64_t response_count;
     buffer head;
-    buffer own_inputs; /* for the export, if the payload does not hold them */
+    buffer own_inputs;                 /* for the export, if the payload does not hold them */
     const struct token_record *tokens; /* NULL unless the server is a language model */
 };
 

@@ -69,7 +69,9 @@ static bool plan_load(struct session *session, const struct load_settings *setti
     *plan = settings->plan;
     generator->schedule.is_poisson = plan->is_poisson;
     session->llm.report = &session->report;
-    if (plan->is_llm && settings->dataset.sources.count && !llm_read_script(&session->llm, &settings->dataset.sources, &settings->llm, &generator->schedule, err))
+    if (plan->is_llm && settings->dataset.sources.count &&
+        !llm_read_script(&session->llm, &settings->dataset.sources, &settings->llm, &generator->schedule,
+                         err))
         return false;
     if (settings->intervals_path &&
         !schedule_read(&generator->schedule, settings->intervals_path, &plan->start, err))
@@ -179,9 +181,12 @@ static bool open_metrics(struct session *session, const struct load_settings *se
     struct arena *arena = &session->report.arena;
     const struct endpoint *server = &session->client.endpoint;
     bool is_on_server = settings->plan.is_llm && !settings->metrics_url;
-    const char *url = settings->metrics_url ? settings->metrics_url
-                      : is_on_server ? arena_printf(arena, "http%s://%s/metrics", server->is_https ? "s" : "", server->authority)
-                                     : arena_printf(arena, strchr(server->host, ':') ? "[%s]:8002/metrics" : "%s:8002/metrics", server->host);
+    const char *url =
+        settings->metrics_url ? settings->metrics_url
+        : is_on_server
+            ? arena_printf(arena, "http%s://%s/metrics", server->is_https ? "s" : "", server->authority)
+            : arena_printf(arena, strchr(server->host, ':') ? "[%s]:8002/metrics" : "%s:8002/metrics",
+                           server->host);
     metrics->interval_ns = settings->metrics_interval_ms * NS_PER_MS;
     session->report.has_gpu_metrics = true;
     if (!endpoint_parse(&metrics->endpoint, arena, url, err))
@@ -201,7 +206,8 @@ static bool prepare_llm(struct session *session, const struct load_settings *set
     session->requests.count = 1;
     session->report.protocol = settings->protocol->name;
     session->export.endpoint = session->report.endpoint;
-    return llm_learn(&session->llm, &session->client, &settings->llm, settings->timeout_ns ? settings->timeout_ns : 2 * LLM_PACE_NS, err);
+    return llm_learn(&session->llm, &session->client, &settings->llm,
+                     settings->timeout_ns ? settings->timeout_ns : 2 * LLM_PACE_NS, err);
 }
 
 bool session_open(struct session *session, const struct load_settings *settings, struct error *err)
@@ -209,14 +215,17 @@ bool session_open(struct session *session, const struct load_settings *settings,
     struct generator *generator = &session->generator;
     if ((settings->export_path && !export_open(&session->export, settings->export_path, err)) ||
         !plan_load(session, settings, err) || !connect_client(session, settings, err) ||
-        !(settings->plan.is_llm ? prepare_llm(session, settings, err) : describe_model(session, settings, err) && prepare_requests(session, settings, err)) ||
+        !(settings->plan.is_llm
+              ? prepare_llm(session, settings, err)
+              : describe_model(session, settings, err) && prepare_requests(session, settings, err)) ||
         (settings->collects_metrics && !open_metrics(session, settings, err)))
         return false;
     generator->client = &session->client;
     generator->requests = &session->requests;
     generator->export = settings->export_path ? &session->export : NULL;
     generator->health =
-        (struct health){&session->report.arena, settings->timeout_ns, MAX(settings->plan.interval_ms * NS_PER_MS, settings->plan.is_llm ? LLM_PACE_NS : 0)};
+        (struct health){&session->report.arena, settings->timeout_ns,
+                        MAX(settings->plan.interval_ms * NS_PER_MS, settings->plan.is_llm ? LLM_PACE_NS : 0)};
     generator->limits = &session->report.plan.limits;
     generator_open(generator, session->dataset.has_expectations);
     return choose_tensor_format(session, settings, err);

@@ -8,18 +8,28 @@
 #define LEVEL_NS (3 * NS_PER_SECOND)
 #define CLIMB_NS (60 * NS_PER_SECOND)
 #define LEAST_GAIN 1.1
-enum { HIGHEST_CONCURRENCY = 256, LEAST_ROUNDS = 3, MOST_ROUNDS = 50, LEAST_RATE_SECONDS = 10, LEAST_RATE_REQUESTS = 10 };
+enum {
+    HIGHEST_CONCURRENCY = 256,
+    LEAST_ROUNDS = 3,
+    MOST_ROUNDS = 50,
+    LEAST_RATE_SECONDS = 10,
+    RATE_LATENCIES = 10,
+    LEAST_RATE_REQUESTS = 10
+};
 
 enum result { PASSED, FAILED, ENDED };
 
-/* Requests for a language model take so long that windows would hold few, so each level gets a number of them. */
+/* Requests for a language model take so long that windows would hold few, so each level gets a number of
+ * them. */
 static int64_t choose_count(const struct load_report *report, double level)
 {
     const struct load_level *last = report->levels.count ? array_last(&report->levels) : NULL;
-    double latency_s = last && last->requests ? (double)last->mean_ns / 1e9 : 0;
+    double latency_s = last && last->requests ? (double)last->min_ns / 1e9 : (double)report->trial_ns / 1e9;
     if (report->plan.mode != LOAD_CONCURRENCY)
-        return llround(fmax(level * fmax(LEAST_RATE_SECONDS, LEAST_ROUNDS * latency_s), LEAST_RATE_REQUESTS));
-    double rounds = last ? last->throughput * (double)LEVEL_NS / 1e9 / last->level : (double)LEVEL_NS / (double)MAX(report->trial_ns, 1);
+        return llround(
+            fmax(level * fmax(LEAST_RATE_SECONDS, RATE_LATENCIES * latency_s), LEAST_RATE_REQUESTS));
+    double rounds = last ? last->throughput * (double)LEVEL_NS / 1e9 / last->level
+                         : (double)LEVEL_NS / (double)MAX(report->trial_ns, 1);
     return llround(level) * llround(fmin(fmax(rounds, LEAST_ROUNDS), MOST_ROUNDS));
 }
 
@@ -48,7 +58,8 @@ static void bisect(struct meter *meter, const struct load_plan *plan, double low
 
 static void search(struct meter *meter, const struct load_plan *plan)
 {
-    if (try_level(meter, plan->start) == PASSED && plan->start != plan->end && try_level(meter, plan->end) == FAILED)
+    if (try_level(meter, plan->start) == PASSED && plan->start != plan->end &&
+        try_level(meter, plan->end) == FAILED)
         bisect(meter, plan, plan->start, plan->end, plan->step);
 }
 
@@ -85,7 +96,9 @@ static void explore(struct meter *meter, struct load_report *report)
         if (flat_count >= 2 && !has_limits)
             return;
         if (concurrency == HIGHEST_CONCURRENCY || now_ns() - start_ns > CLIMB_NS) {
-            report->ending = flat_count && !has_limits ? NULL : "The server may take more: --concurrency-range goes further.";
+            report->ending = flat_count && !has_limits
+                                 ? NULL
+                                 : "The server may take more: --concurrency-range goes further.";
             return;
         }
     }

@@ -37,12 +37,13 @@ struct call {
     size_t kept_bytes; /* how much of an HTTP body to keep; the rest is only counted */
     int64_t limit_bytes;
     void (*on_message)(struct call *call, struct slice message); /* gRPC's; it may not cancel the call */
-    /* May be NULL. Gets a successful body of server-sent events, which is then not kept, with the time of each read. */
+    /* May be NULL. Gets a successful body of server-sent events, which is then not kept, with the time of
+     * each read. */
     void (*on_events)(struct call *call, struct slice bytes, int64_t at_ns);
-    void (*on_done)(struct call *call);                          /* may come before start returns */
+    void (*on_done)(struct call *call); /* may come before start returns */
 
     enum fault fault;
-    int status;    /* HTTP's or gRPC's */
+    int status; /* HTTP's or gRPC's */
     bool is_event_stream;
     bool was_resent;
     buffer detail; /* of the fault; it may hold the server's words */

@@ -83,7 +83,8 @@ bool channel_open(struct channel *channel, struct loop *loop, struct endpoint *e
 static void end_with(struct channel *channel, enum fault fault, const char *reason)
 {
     struct error detail;
-    error_format(&detail, "%s%s: %s", channel->endpoint->authority, channel->endpoint->proxy.host ? " through https_proxy" : "", reason);
+    error_format(&detail, "%s%s: %s", channel->endpoint->authority,
+                 channel->endpoint->proxy.host ? " through https_proxy" : "", reason);
     channel->events->on_end(channel, fault, detail.message);
 }
 
@@ -186,9 +187,13 @@ static void await_tunnel(struct channel *channel)
     bool is_whole = strstr(buffer_text(reply), "\r\n\r\n");
     if (!is_whole && size > 0 && reply->count < LONGEST_REPLY)
         return;
-    long status = is_whole && text_matches("HTTP/1.? *", reply->items) ? strtol(reply->items + strlen("HTTP/1.1 "), NULL, 10) : 0;
+    long status = is_whole && text_matches("HTTP/1.? *", reply->items)
+                      ? strtol(reply->items + strlen("HTTP/1.1 "), NULL, 10)
+                      : 0;
     struct error reason;
-    error_format(&reason, status ? "the tunnel is refused with status %ld" : "the proxy gave no proper answer", status);
+    error_format(&reason,
+                 status ? "the tunnel is refused with status %ld" : "the proxy gave no proper answer",
+                 status);
     if (status / 100 == 2)
         start_tls(channel);
     else
@@ -234,7 +239,9 @@ static void on_events(uv_poll_t *poll, int status, int events)
         set_interest(channel, UV_READABLE);
     }
     if (channel->state != CHANNEL_OPEN) {
-        (channel->state == CHANNEL_CONNECTING ? finish_connecting : channel->state == CHANNEL_TUNNELLING ? await_tunnel : shake_hands)(channel);
+        (channel->state == CHANNEL_CONNECTING   ? finish_connecting
+         : channel->state == CHANNEL_TUNNELLING ? await_tunnel
+                                                : shake_hands)(channel);
         return;
     }
 

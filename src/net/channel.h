@@ -24,7 +24,13 @@ struct channel {
     struct ssl_st *tls;
     const struct addrinfo *address;
     const struct addrinfo *first_address;
-    enum { CHANNEL_CONNECTING, CHANNEL_TUNNELLING, CHANNEL_SHAKING_HANDS, CHANNEL_OPEN, CHANNEL_CLOSED } state;
+    enum {
+        CHANNEL_CONNECTING,
+        CHANNEL_TUNNELLING,
+        CHANNEL_SHAKING_HANDS,
+        CHANNEL_OPEN,
+        CHANNEL_CLOSED
+    } state;
     buffer proxy_reply;
     int interest;
     bool is_blocked; /* the last write was short */

@@ -66,7 +66,8 @@ bool endpoint_is_loopback(const struct endpoint *endpoint)
 {
     struct in_addr address;
     return strcasecmp(endpoint->host, "localhost") == 0 || text_is(endpoint->host, "::1") ||
-           (inet_pton(AF_INET, endpoint->host, &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
+           (inet_pton(AF_INET, endpoint->host, &address) == 1 &&
+            ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
 bool endpoint_resolve(struct endpoint *endpoint, struct error *err)
@@ -76,7 +77,8 @@ bool endpoint_resolve(struct endpoint *endpoint, struct error *err)
     const char *host = proxy->host ? proxy->host : endpoint->host;
     int failure = getaddrinfo(host, proxy->host ? proxy->port : endpoint->port, &hints, &endpoint->addresses);
     endpoint->address = endpoint->addresses;
-    return !failure || error_set(err, "cannot resolve %s%s: %s", proxy->host ? "https_proxy " : "", host, gai_strerror(failure));
+    return !failure || error_set(err, "cannot resolve %s%s: %s", proxy->host ? "https_proxy " : "", host,
+                                 gai_strerror(failure));
 }
 
 /* How much of the start of `text` is a header's value, its last word as in "Bearer TOKEN", or any longer
@@ -124,7 +126,8 @@ void endpoint_append_hidden(const struct endpoint *endpoint, struct slice text, 
             key = strrchr(header->value, ' ') ? strrchr(header->value, ' ') + 1 : header->value;
     }
     size_t length = strlen(key);
-    for (const char *found; length >= SHORTEST_KEY && (found = memmem(text.bytes, text.size, key, length)) != NULL;) {
+    for (const char *found;
+         length >= SHORTEST_KEY && (found = memmem(text.bytes, text.size, key, length)) != NULL;) {
         buffer_printf(out, "%.*s[hidden]", (int)(found - text.bytes), text.bytes);
         text = slice_between(found + length, text.bytes + text.size);
     }

@@ -29,7 +29,7 @@ struct endpoint {
     struct proxy proxy;
 
     struct addrinfo *addresses; /* the proxy's, if there is one */
-    struct addrinfo *address; /* the one that new connections try first */
+    struct addrinfo *address;   /* the one that new connections try first */
 };
 
 /* Takes host:port, with or without http:// or https:// before it and a path after it. */

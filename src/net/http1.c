@@ -294,7 +294,7 @@ struct transport *http1_open(struct loop *loop, struct endpoint *endpoint)
                               {.on_header_field = on_header_name,
                                .on_header_value = on_header_value,
                                .on_header_value_complete = on_header_end,
- .on_headers_complete = on_headers_complete,
+                               .on_headers_complete = on_headers_complete,
                                .on_body = on_body,
                                .on_message_complete = on_message_complete}};
     return &client->transport;

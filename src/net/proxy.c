@@ -18,7 +18,8 @@ static bool is_exempt(const struct endpoint *endpoint, struct arena *arena)
     bool is_listed = false;
     size_t length = strlen(endpoint->host);
     array_for_each (name, &names) {
-        const char *domain = *name + strspn(*name, "*."), *tail = endpoint->host + length - MIN(strlen(domain), length);
+        const char *domain = *name + strspn(*name, "*."),
+                   *tail = endpoint->host + length - MIN(strlen(domain), length);
         is_listed = is_listed || text_is(*name, "*") || strcasecmp(*name, endpoint->authority) == 0 ||
                     (strcasecmp(tail, domain) == 0 && (tail == endpoint->host || tail[-1] == '.'));
     }
@@ -28,10 +29,12 @@ static bool is_exempt(const struct endpoint *endpoint, struct arena *arena)
 
 static const char *authorization(struct arena *arena, struct slice credentials)
 {
-    unsigned char *plain = arena_new(arena, unsigned char, credentials.size + 1), *encoded = arena_new(arena, unsigned char, 2 * credentials.size + 8);
+    unsigned char *plain = arena_new(arena, unsigned char, credentials.size + 1),
+                  *encoded = arena_new(arena, unsigned char, 2 * credentials.size + 8);
     int size = 0;
     for (const char *at = credentials.bytes, *end = at + credentials.size; at < end; at++) {
-        bool is_escape = *at == '%' && end - at > 2 && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        bool is_escape =
+            *at == '%' && end - at > 2 && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
         plain[size++] = (unsigned char)(is_escape ? strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
         at += is_escape ? 2 : 0;
     }
@@ -50,7 +53,11 @@ bool proxy_from_environment(struct endpoint *endpoint, struct arena *arena, stru
     /* The message does not repeat it, since it may hold a password. */
     if (strstr(url, "://") || !endpoint_parse(&proxy, arena, at ? at + 1 : url, err))
         return error_set(err, "https_proxy must be http://[USER:PASSWORD@]HOST:PORT");
-    const char *target = arena_printf(arena, strchr(endpoint->host, ':') ? "[%s]:%s" : "%s:%s", endpoint->host, endpoint->port);
-    endpoint->proxy = (struct proxy){proxy.host, proxy.port, arena_printf(arena, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target, target, at ? authorization(arena, slice_between(url, at)) : "")};
+    const char *target = arena_printf(arena, strchr(endpoint->host, ':') ? "[%s]:%s" : "%s:%s",
+                                      endpoint->host, endpoint->port);
+    endpoint->proxy =
+        (struct proxy){proxy.host, proxy.port,
+                       arena_printf(arena, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target, target,
+                                    at ? authorization(arena, slice_between(url, at)) : "")};
     return true;
 }

@@ -1,4 +1,5 @@
-/* The proxy that the environment names for HTTPS. TLS runs through its tunnel, so it sees only the host's name. */
+/* The proxy that the environment names for HTTPS. TLS runs through its tunnel, so it sees only the host's
+ * name. */
 #pragma once
 
 #include "net/endpoint.h"

@@ -51,6 +51,7 @@ static const struct {
     {"\xfd\x37zXZ", "compressed with xz; pipe it in: xz -dc FILE | laptime report -"},
     {"BZh9", "compressed with bzip2; pipe it in: bzip2 -dc FILE | laptime report -"},
     {"\x1f\x8b", "compressed twice; pipe it in: gzip -dc FILE | laptime report -"},
+    {"GGUF", "a model; see laptime model"},
     {"version https://git-lfs", "a Git LFS pointer; fetch the file with git lfs pull"},
     {"graph_trace {",
      "a MediaPipe profile as text; laptime reads the binary form, which the profiler writes"},

@@ -131,7 +131,8 @@ def test_prints_the_metrics_of_a_load(laptime, real):
 
 def test_never_overwrites_the_model(laptime):
     assert (
-        "is an input" in laptime.run("model", write_model(laptime, "m"), "--format=csv", "-o", f"m/{DATA}", status=2).stderr
+        "is an input"
+        in laptime.run("model", write_model(laptime, "m"), "--format=csv", "-o", f"m/{DATA}", status=2).stderr
     )
 
 

@@ -223,3 +223,16 @@ def test_one_analysis_serves_nsight_systems_and_xplane(laptime):
         ]
         assert (tables["gpu"][0]["compute_ns"], tables["launches"][0]["delay_ns"]) == (ns, delay_ns)
     assert laptime.report(export)["flops"][0]["flops"] == 60
+
+
+def test_processes_in_one_file_share_their_steps(laptime):
+    events = []
+    for device in (0, 1):
+        for number in range(3):
+            start, link, place = 100 * number, 10 * device + number, {"pid": 10 + device}
+            work = span("k", start + 10, 40, cat="kernel", pid=device, tid=7, correlation=link)
+            events += [step(number, start, 100, **place), launch(start + 1, link, **place), work]
+    screen = laptime.run("report", laptime.write("t.json", trace(*events))).stdout
+    assert [line.split()[3:5] for line in screen.splitlines() if line.startswith(("GPU 0", "GPU 1"))] == [
+        ["40.0", "us"]
+    ] * 2

@@ -32,7 +32,9 @@ def test_people_get_the_bucket(laptime):
     text = laptime.run(
         "report", laptime.write("a", histogram([(0.1, 10), (0.5, 60), ("+Inf", 100)], 50))
     ).stdout
-    assert text.splitlines()[-1].split() == "h_seconds 100 500 ms 100–500 ms > 500 ms > 500 ms".split()
+    assert (
+        text.splitlines()[-1].split() == "h_seconds 100 500 ms 100–500 ms > 500 ms > 500 ms > 500 ms".split()
+    )
 
 
 def test_reads_openmetrics(laptime):
@@ -87,3 +89,10 @@ def test_refuses_scrapes_in_the_wrong_order(laptime):
     late, early = (laptime.write(f"{n}", f"process_start_time_seconds 1\nc_total {n}\n") for n in (9, 5))
     assert "5 was taken before 9" in laptime.run("report", late, early, status=2).stderr
     assert "laptime report A B" in laptime.run("compare", late, early, status=2).stderr
+
+
+def test_a_scrape_that_is_cut_off_is_no_restart(laptime):
+    whole = "c_total 1\n" + histogram([(1, 5), (2, 6), ("+Inf", 7)])
+    rows, warnings = metrics(laptime, whole, "c_total 4\n" + histogram([(1, 9)]))
+    assert {name: row["value"] for (name, _), row in rows.items()} == {"c_total": 3}
+    assert len(warnings) == 1 and "cut off" in warnings[0]

@@ -74,6 +74,7 @@ def test_names_the_slow_rank_of_a_gloo_job(laptime, cache):
     assert [row["rank"] for row in tables["ranks"]] == [0, 1, 2, 3]
     screen = " ".join(laptime.run("report", "traces").stdout.split())
     assert [row["kind"] for row in tables["findings"]].count("straggler") == 1
+    assert "ProfilerStep*" not in [row["subject"] for row in tables["findings"]]
     assert "Rank 2" in screen and "aten::lgamma" in screen
 
 
@@ -84,6 +85,12 @@ def test_names_what_was_planted_in_a_real_model(laptime, cache):
         return laptime.report(f"{name}.json")["findings"][0]
 
     assert first_finding("slow_loader")["kind"] == "input_bound"
-    for plain, slow, planted in [("plain", "slow_operator", "aten::lgamma"), ("onnx_plain", "onnx_slow_operator", "Asinh")]:
-        assert planted in str(first_finding(slow))
-        assert planted in laptime.tables("compare", f"{plain}.json", f"{slow}.json", status=1)["causes"][0]["name"]
+    for plain, slow, planted in [
+        ("plain", "slow_operator", "aten::lgamma"),
+        ("onnx_plain", "onnx_slow_operator", "Asinh"),
+    ]:
+        assert planted in laptime.run("report", f"{slow}.json").stdout.split("Top host operations")[0]
+        assert (
+            planted
+            in laptime.tables("compare", f"{plain}.json", f"{slow}.json", status=1)["causes"][0]["name"]
+        )

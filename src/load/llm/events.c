@@ -26,7 +26,8 @@ static bool read_object(struct parser *parser, member_reader *read)
         return true;
     do {
         struct json_text key;
-        if (json_peek(json) != '"' || !json_read_text(json, &key) || !json_take(json, ':') || !read(parser, key.raw))
+        if (json_peek(json) != '"' || !json_read_text(json, &key) || !json_take(json, ':') ||
+            !read(parser, key.raw))
             return false;
     } while (json_take(json, ','));
     return json_take(json, '}');
@@ -35,7 +36,8 @@ static bool read_object(struct parser *parser, member_reader *read)
 static bool read_string(struct parser *parser, struct slice *string)
 {
     struct json_text text = {0};
-    bool ok = json_peek(&parser->json) == '"' ? json_read_text(&parser->json, &text) : json_skip(&parser->json);
+    bool ok =
+        json_peek(&parser->json) == '"' ? json_read_text(&parser->json, &text) : json_skip(&parser->json);
     *string = text.raw;
     return ok;
 }
@@ -64,7 +66,8 @@ static bool read_message(struct parser *parser, struct slice key)
 {
     if (slice_is(key, "content") && json_peek(&parser->json) == '"')
         return read_string(parser, &parser->text);
-    if (slice_is(key, "content") || slice_is(key, "reasoning_content") || slice_is(key, "reasoning") || slice_is(key, "tool_calls") || slice_is(key, "refusal"))
+    if (slice_is(key, "content") || slice_is(key, "reasoning_content") || slice_is(key, "reasoning") ||
+        slice_is(key, "tool_calls") || slice_is(key, "refusal"))
         return note_filled(parser, &parser->has_token);
     return json_skip(&parser->json);
 }
@@ -77,7 +80,8 @@ static bool read_choice(struct parser *parser, struct slice key)
         return read_string(parser, &parser->text);
     if (slice_is(key, "index"))
         return read_count(parser, &parser->index);
-    return slice_is(key, "finish_reason") ? note_filled(parser, &parser->event->is_finished) : json_skip(&parser->json);
+    return slice_is(key, "finish_reason") ? note_filled(parser, &parser->event->is_finished)
+                                          : json_skip(&parser->json);
 }
 
 static bool read_choices(struct parser *parser)
@@ -94,7 +98,8 @@ static bool read_choices(struct parser *parser)
         int64_t index = MAX(parser->index, 0);
         parser->event->has_results = true;
         parser->event->has_content |= parser->text.size > 0;
-        parser->event->choices_with_tokens |= (uint64_t)(parser->has_token || parser->text.size) << index % MOST_CHOICES;
+        parser->event->choices_with_tokens |= (uint64_t)(parser->has_token || parser->text.size)
+                                              << index % MOST_CHOICES;
         if (parser->content && index == 0 && parser->text.size)
             buffer_append(parser->content, parser->text.bytes, parser->text.size);
     } while (json_take(json, ','));
@@ -103,7 +108,8 @@ static bool read_choices(struct parser *parser)
 
 static bool read_details(struct parser *parser, struct slice key)
 {
-    return slice_is(key, "cached_tokens") ? read_count(parser, &parser->event->cached_tokens) : json_skip(&parser->json);
+    return slice_is(key, "cached_tokens") ? read_count(parser, &parser->event->cached_tokens)
+                                          : json_skip(&parser->json);
 }
 
 static bool read_usage(struct parser *parser, struct slice key)
@@ -112,7 +118,8 @@ static bool read_usage(struct parser *parser, struct slice key)
         return read_count(parser, &parser->event->input_tokens);
     if (slice_is(key, "completion_tokens"))
         return read_count(parser, &parser->event->output_tokens);
-    return slice_is(key, "prompt_tokens_details") ? read_object(parser, read_details) : json_skip(&parser->json);
+    return slice_is(key, "prompt_tokens_details") ? read_object(parser, read_details)
+                                                  : json_skip(&parser->json);
 }
 
 static bool read_top(struct parser *parser, struct slice key)
@@ -124,7 +131,8 @@ static bool read_top(struct parser *parser, struct slice key)
     if (slice_is(key, "model"))
         return read_string(parser, &parser->event->model);
     if (slice_is(key, "error") || slice_is(key, "data"))
-        return note_filled(parser, *key.bytes == 'e' ? &parser->event->is_error : &parser->event->has_results);
+        return note_filled(parser,
+                           *key.bytes == 'e' ? &parser->event->is_error : &parser->event->has_results);
     return json_skip(&parser->json);
 }
 
@@ -135,5 +143,6 @@ bool reply_event_parse(buffer *json, struct reply_event *event, buffer *content)
     *event = (struct reply_event){0, NO_VALUE, NO_VALUE, NO_VALUE};
     struct parser parser = {.event = event, .content = content};
     json_start(&parser.json, json->items, json->items + json->count, 0);
-    return json_peek(&parser.json) == '{' && read_object(&parser, read_top) && json_skip_space(parser.json.at) == parser.json.end;
+    return json_peek(&parser.json) == '{' && read_object(&parser, read_top) &&
+           json_skip_space(parser.json.at) == parser.json.end;
 }

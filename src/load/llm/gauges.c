@@ -11,7 +11,8 @@ void gauge_log_add(gauge_log *log, const struct metric_sample *sample, int64_t a
 {
     const char *name = sample->name;
     bool is_queue = text_is(name, "vllm:num_requests_waiting") || text_is(name, "llamacpp:requests_deferred");
-    bool is_cache = text_is(name, "vllm:kv_cache_usage_perc") || text_is(name, "vllm:gpu_cache_usage_perc") || text_is(name, "llamacpp:kv_cache_usage_ratio");
+    bool is_cache = text_is(name, "vllm:kv_cache_usage_perc") || text_is(name, "vllm:gpu_cache_usage_perc") ||
+                    text_is(name, "llamacpp:kv_cache_usage_ratio");
     if (!isfinite(sample->value) || !(is_queue || is_cache || text_is(name, "vllm:num_preemptions_total")))
         return;
     if (log->count == 0 || array_last(log)->at_ns != at_ns)
@@ -30,7 +31,8 @@ struct server_gauges gauge_log_summarize(gauge_log *log, int64_t start_ns, int64
     bool is_past_end = false;
     array_for_each (reading, log) {
         if (reading->at_ns > start_ns && !is_past_end && !isnan(before))
-            add(&gauges.preemptions, reading->preemptions < before ? reading->preemptions : reading->preemptions - before);
+            add(&gauges.preemptions,
+                reading->preemptions < before ? reading->preemptions : reading->preemptions - before);
         before = reading->preemptions;
         is_past_end = reading->at_ns > end_ns;
         if (reading->at_ns <= start_ns || is_past_end)

@@ -15,5 +15,6 @@ typedef ARRAY(struct gauge_reading) gauge_log;
 /* Samples of one scrape have one time. */
 void gauge_log_add(gauge_log *log, const struct metric_sample *sample, int64_t at_ns);
 
-/* Preemptions run from the last scrape before the start to the first after the end. It drops the older readings. */
+/* Preemptions run from the last scrape before the start to the first after the end. It drops the older
+ * readings. */
 struct server_gauges gauge_log_summarize(gauge_log *log, int64_t start_ns, int64_t end_ns);

@@ -7,7 +7,7 @@
 #include "net/http1.h"
 #include "net/sse.h"
 
-enum { WHOLE_REPLY_BYTES = 256 * 1024 * 1024 };
+enum { WHOLE_REPLY_BYTES = 256 * 1024 * 1024, LEAST_EXPORTED_GAP_NS = 10 };
 
 struct reply {
     struct token_record record;
@@ -41,7 +41,11 @@ static void export_text(struct exchange *exchange, struct slice text, bool is_ev
     for (size_t i = start; is_event && i < out->count; i++)
         out->items[i] = (char)(out->items[i] == '\n' ? ' ' : out->items[i]);
     buffer_append_text(out, is_event ? "\n\n" : "");
-    client_take_response(exchange, at_ns, &(struct tensor){"response", datatype_named("BYTES"), .bytes = buffer_slice(out)}, 1);
+    /* genai-perf divides by the time between the first event and the last, which one read can hold. */
+    at_ns = exchange->response_count ? MAX(at_ns, exchange->last_response_ns + LEAST_EXPORTED_GAP_NS) : at_ns;
+    client_take_response(exchange, at_ns,
+                         &(struct tensor){"response", datatype_named("BYTES"), .bytes = buffer_slice(out)},
+                         1);
 }
 
 static void check_model(struct client *client, struct slice model)
@@ -54,7 +58,9 @@ static void check_model(struct client *client, struct slice model)
     for (size_t i = 0; i < model.size; i++)
         buffer_append(&plain, &model.bytes[i], model.bytes[i] != '\\');
     if (*client->model && !text_starts_with(buffer_text(&plain), client->model))
-        load_report_warn(llm->report, "the model %s was asked for, but the server answers as %s", client->model, endpoint_quote(&client->endpoint, &llm->report->arena, buffer_slice(&plain)));
+        load_report_warn(llm->report, "the model %s was asked for, but the server answers as %s",
+                         client->model,
+                         endpoint_quote(&client->endpoint, &llm->report->arena, buffer_slice(&plain)));
     array_free(&plain);
 }
 
@@ -115,7 +121,8 @@ static void on_event(void *context, buffer *data, bool is_error)
         reply->is_done = true;
     } else if (take_json(exchange, data, &event)) {
         note_tokens(reply, &event);
-        exchange->client->progress_ns = event.choices_with_tokens ? reply->read_ns : exchange->client->progress_ns;
+        exchange->client->progress_ns =
+            event.choices_with_tokens ? reply->read_ns : exchange->client->progress_ns;
     }
 }
 
@@ -135,10 +142,12 @@ static void end_stream(struct call *call, struct reply *reply)
     if (!reply->is_done && !reply->is_finished)
         call_fail(call, FAULT_SERVER, "the stream ended with neither [DONE] nor a finish_reason");
     /* llama.cpp gives the usage of each choice, not of all. */
-    if (reply->record.choice_count > 1 && reply->usage_count == reply->record.choice_count && counts->output < counts->events)
+    if (reply->record.choice_count > 1 && reply->usage_count == reply->record.choice_count &&
+        counts->output < counts->events)
         counts->output = reply->usage_sum;
     counts->counted_by_events = counts->output == NO_VALUE;
     counts->output = counts->counted_by_events ? counts->events : counts->output;
+    counts->untimed = counts->events < 2 && counts->output > 1;
 }
 
 static void end_whole_reply(struct exchange *exchange)
@@ -157,7 +166,8 @@ static void end_turn(struct exchange *exchange, bool has_reply)
 {
     struct reply *reply = reply_of(exchange);
     if (reply->chat)
-        chat_end_turn(&((struct llm *)exchange->client->state)->script, reply->chat, has_reply ? &reply->content : NULL, now_ns());
+        chat_end_turn(&((struct llm *)exchange->client->state)->script, reply->chat,
+                      has_reply ? &reply->content : NULL, now_ns());
 }
 
 static void conclude(struct call *call)
@@ -170,7 +180,8 @@ static void conclude(struct call *call)
     else
         end_whole_reply(exchange);
     record->counts.reconnects = call->was_resent;
-    record->counts.stopped_short = record->counts.output != NO_VALUE && !record->counts.counted_by_events && record->counts.output < reply->asked_tokens;
+    record->counts.stopped_short = record->counts.output != NO_VALUE && !record->counts.counted_by_events &&
+                                   record->counts.output < reply->asked_tokens;
     exchange->response_count = record->counts.events;
     exchange->first_response_ns = record->first_ns;
     exchange->last_response_ns = record->last_ns;
@@ -194,7 +205,8 @@ static struct reply *start_reply(struct exchange *exchange)
     struct reply *reply = *slot = *slot ? *slot : memory_new(1, sizeof *reply);
     timing_free(&reply->record.gaps);
     sse_reset(&reply->sse);
-    *reply = (struct reply){{{NO_VALUE, NO_VALUE, NO_VALUE}}, reply->sse, reply->body, reply->content, .last_ns = reply->last_ns};
+    *reply = (struct reply){
+        {{NO_VALUE, NO_VALUE, NO_VALUE}}, reply->sse, reply->body, reply->content, .last_ns = reply->last_ns};
     reply->content.count = reply->last_ns.count = 0;
     exchange->call.context = reply;
     exchange->tokens = &reply->record;
@@ -207,7 +219,8 @@ static void post(struct exchange *exchange, struct slice body, void (*when_done)
     struct call *call = &exchange->call;
     reply_of(exchange)->part = body;
     exchange->head.count = 0;
-    http1_write_head(&exchange->head, &client->endpoint, ((struct llm *)client->state)->path, &(struct http1_body){"application/json", body.size});
+    http1_write_head(&exchange->head, &client->endpoint, ((struct llm *)client->state)->path,
+                     &(struct http1_body){"application/json", body.size});
     call->head = buffer_slice(&exchange->head);
     call->parts = &reply_of(exchange)->part;
     call->part_count = 1;
@@ -261,7 +274,8 @@ static struct transport *open_transport(struct client *client)
     return http1_open(client->loop, &client->endpoint);
 }
 
-const struct protocol openai = {"HTTP", open_transport, .send = send_request, .cancel = cancel_request, .ready_ns = ready_ns};
+const struct protocol openai = {"HTTP", open_transport, .send = send_request, .cancel = cancel_request,
+                                .ready_ns = ready_ns};
 
 int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t word_count, int64_t timeout_ns)
 {
@@ -274,11 +288,13 @@ int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t w
     else
         prompts_write_next(prompts, &reply->body);
     post(exchange, buffer_slice(&reply->body), conclude);
-    while (!exchange->call.end_ns && now_ns() - MAX(exchange->start_ns, client->progress_ns) < timeout_ns && !interrupt_signal())
+    while (!exchange->call.end_ns && now_ns() - MAX(exchange->start_ns, client->progress_ns) < timeout_ns &&
+           !interrupt_signal())
         loop_wait(client->loop, now_ns() + 50 * NS_PER_MS);
     if (!exchange->call.end_ns) {
         cancel_request(exchange);
-        call_fail(&exchange->call, FAULT_TIMEOUT, interrupt_signal() ? "interrupted" : "no whole reply in time; --timeout sets that");
+        call_fail(&exchange->call, FAULT_TIMEOUT,
+                  interrupt_signal() ? "interrupted" : "no whole reply in time; --timeout sets that");
     }
     return exchange->call.fault ? NO_VALUE : reply->record.counts.input;
 }

@@ -20,7 +20,9 @@ struct llm {
 
 extern const struct protocol openai;
 
-/* Asks for a few tokens after a prompt of so many words or, with 0, sends a real request; and waits for the reply. The result is the prompt's tokens, or NO_VALUE. */
-int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t word_count, int64_t timeout_ns);
+/* Asks for a few tokens after a prompt of so many words or, with 0, sends a real request; and waits for the
+ * reply. The result is the prompt's tokens, or NO_VALUE. */
+int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t word_count,
+                     int64_t timeout_ns);
 
 void llm_free(struct llm *llm);

@@ -43,7 +43,8 @@ static void append_unique_words(struct prompts *prompts, int64_t count, buffer *
 static void append_prefix(const struct prompts *prompts, buffer *text)
 {
     uint64_t seed = ~prompts->run_seed;
-    for (int64_t left = llround((double)prompts->options.prefix_tokens / prompts->tokens_per_word); left > 0; left--)
+    for (int64_t left = llround((double)prompts->options.prefix_tokens / prompts->tokens_per_word); left > 0;
+         left--)
         append_word(text, random_next(&seed));
 }
 
@@ -74,8 +75,11 @@ static size_t find_text_start(json_object *messages)
 static bool add_given(struct prompts *prompts, json_object *line, struct error *err)
 {
     json_object *messages = json_tree_get(line, "messages");
-    json_object *text = json_object_is_type(line, json_type_string) ? line : first_member(line, (const char *[]){"prompt", "text", "input", NULL});
-    json_object *limit = first_member(line, (const char *[]){"output_length", "max_tokens", "max_completion_tokens", NULL});
+    json_object *text = json_object_is_type(line, json_type_string)
+                            ? line
+                            : first_member(line, (const char *[]){"prompt", "text", "input", NULL});
+    json_object *limit =
+        first_member(line, (const char *[]){"output_length", "max_tokens", "max_completion_tokens", NULL});
     double tokens = limit ? json_tree_as_number(limit) : 0;
     if (limit && !(tokens >= 1 && tokens <= INT32_MAX))
         return error_set(err, "its output length is no number from 1");
@@ -86,9 +90,11 @@ static bool add_given(struct prompts *prompts, json_object *line, struct error *
     } else if (json_object_is_type(text, json_type_string)) {
         const char *before = prompts->api == API_CHAT ? "[{\"role\":\"user\",\"content\":" : "";
         given.text_start = strlen(before) + 1;
-        given.json = arena_printf(&prompts->arena, "%s%s%s", before, json_tree_compact(text), *before ? "}]" : "");
+        given.json =
+            arena_printf(&prompts->arena, "%s%s%s", before, json_tree_compact(text), *before ? "}]" : "");
     } else {
-        return error_set(err, "it is neither a string nor an object with \"prompt\"%s", prompts->api == API_CHAT ? " or \"messages\"" : "");
+        return error_set(err, "it is neither a string nor an object with \"prompt\"%s",
+                         prompts->api == API_CHAT ? " or \"messages\"" : "");
     }
     array_push(&prompts->given, given);
     return true;
@@ -97,7 +103,8 @@ static bool add_given(struct prompts *prompts, json_object *line, struct error *
 static bool read_given(struct prompts *prompts, struct error *err)
 {
     struct stream stream;
-    bool ok = stream_open(&stream, prompts->options.path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
+    bool ok = stream_open(&stream, prompts->options.path, STREAM_WINDOW_BYTES, NULL, err) &&
+              stream_fill_all(&stream, err);
     if (ok && memchr(stream.next, '\0', stream_window(&stream).size))
         ok = error_set(err, "it is not text");
     buffer wrapped = {0};
@@ -105,20 +112,21 @@ static bool read_given(struct prompts *prompts, struct error *err)
     for (const char *at = stream.next, *end = at; ok && at < stream.end; at = end + 1) {
         end = at + strcspn(at, "\r\n");
         struct slice text = slice_trim(slice_between(at, end));
-        /* In a list, since a bare string is no document. */
+        /* In an object, since a bare string is no document. */
         wrapped.count = 0;
-        buffer_printf(&wrapped, "[%.*s]", (int)text.size, text.bytes);
-        json_object *list = json_tree_parse(buffer_slice(&wrapped), err);
-        if (text.size && json_tree_length(list) != 1)
+        buffer_printf(&wrapped, "{\"line\":%.*s}", (int)text.size, text.bytes);
+        json_object *line = json_tree_parse(buffer_slice(&wrapped), err);
+        if (text.size && !line)
             ok = error_set(err, "line %zu is not one JSON value", number);
-        else if (text.size && !add_given(prompts, json_tree_at(list, 0), err))
+        else if (text.size && !add_given(prompts, json_tree_get(line, "line"), err))
             ok = error_wrap(err, "line %zu", number);
-        json_object_put(list);
+        json_object_put(line);
         number += *end == '\n' || end[1] != '\n';
     }
     array_free(&wrapped);
     stream_close(&stream);
-    return (ok && (prompts->given.count || error_set(err, "it holds no prompts"))) || error_wrap(err, "%s", prompts->options.path);
+    return (ok && (prompts->given.count || error_set(err, "it holds no prompts"))) ||
+           error_wrap(err, "%s", prompts->options.path);
 }
 
 bool prompts_open(struct prompts *prompts, struct error *err)
@@ -129,12 +137,15 @@ bool prompts_open(struct prompts *prompts, struct error *err)
         return error_set(err, "the system gives no random numbers");
     array_for_each (text, &prompts->options.extra_bodies) {
         json_object *body = json_tree_parse(slice_of(*text), err);
-        bool ok = json_object_is_type(body, json_type_object) && !json_tree_get(body, input_key(prompts->api));
-        json_tree_for_each(member, body)
-            json_object_object_add(prompts->extra, json_tree_key(member), json_object_get(json_tree_value(member)));
+        bool ok =
+            json_object_is_type(body, json_type_object) && !json_tree_get(body, input_key(prompts->api));
+        json_tree_for_each(member, body) json_object_object_add(prompts->extra, json_tree_key(member),
+                                                                json_object_get(json_tree_value(member)));
         json_object_put(body);
         if (!ok)
-            return error_set(err, "--extra-body takes a JSON object without \"%s\", such as '{\"temperature\":0}'", input_key(prompts->api));
+            return error_set(err,
+                             "--extra-body takes a JSON object without \"%s\", such as '{\"temperature\":0}'",
+                             input_key(prompts->api));
     }
     return !prompts->options.path || read_given(prompts, err);
 }
@@ -144,23 +155,30 @@ void prompts_set_dialect(struct prompts *prompts, unsigned dialect)
 {
     json_object *body = memory_check(json_object_new_object()), *extra = prompts->extra;
     bool generates = prompts->api != API_EMBEDDINGS;
-    bool streams = generates && !prompts->options.is_unstreamed && (!json_object_object_get_ex(extra, "stream", NULL) || json_tree_is_true(extra, "stream"));
+    bool streams = generates && !prompts->options.is_unstreamed &&
+                   (!json_object_object_get_ex(extra, "stream", NULL) || json_tree_is_true(extra, "stream"));
     json_object_object_add(body, "model", json_object_new_string(prompts->model));
     if (streams)
         json_object_object_add(body, "stream", json_object_new_boolean(true));
     if (streams && dialect & DIALECT_STREAM_OPTIONS)
-        json_object_object_add(body, "stream_options", json_tree_parse(slice_of("{\"include_usage\":true}"), &(struct error){0}));
+        json_object_object_add(body, "stream_options",
+                               json_tree_parse(slice_of("{\"include_usage\":true}"), &(struct error){0}));
     if (generates && dialect & DIALECT_IGNORES_EOS)
         json_object_object_add(body, "ignore_eos", json_object_new_boolean(true));
-    json_tree_for_each(member, extra) {
+    json_tree_for_each(member, extra)
+    {
         json_object_object_del(body, json_tree_key(member));
         if (json_tree_value(member))
             json_object_object_add(body, json_tree_key(member), json_object_get(json_tree_value(member)));
     }
     const char *text = json_tree_compact(body);
-    prompts->opening = arena_printf(&prompts->arena, "%.*s%s", (int)strlen(text) - 1, text, json_tree_first(body) ? "," : "");
-    bool has_own_limit = json_object_object_get_ex(extra, "max_tokens", NULL) || json_object_object_get_ex(extra, "max_completion_tokens", NULL);
-    prompts->limit_key = !generates || has_own_limit ? NULL : dialect & DIALECT_NEW_LIMIT ? "max_completion_tokens" : "max_tokens";
+    prompts->opening = arena_printf(&prompts->arena, "%.*s%s", (int)strlen(text) - 1, text,
+                                    json_tree_first(body) ? "," : "");
+    bool has_own_limit = json_object_object_get_ex(extra, "max_tokens", NULL) ||
+                         json_object_object_get_ex(extra, "max_completion_tokens", NULL);
+    prompts->limit_key = !generates || has_own_limit   ? NULL
+                         : dialect & DIALECT_NEW_LIMIT ? "max_completion_tokens"
+                                                       : "max_tokens";
     json_object_put(body);
 }
 
@@ -192,7 +210,8 @@ void prompts_write_probe(struct prompts *prompts, int64_t word_count, buffer *bo
 static double draw(struct prompts *prompts, struct token_length length)
 {
     double radius = sqrt(-2 * log1p(-random_fraction(&prompts->length_seed)));
-    return fmax(1, round(length.mean + length.deviation * radius * cos(2 * M_PI * random_fraction(&prompts->length_seed))));
+    return fmax(1, round(length.mean +
+                         length.deviation * radius * cos(2 * M_PI * random_fraction(&prompts->length_seed))));
 }
 
 int64_t prompts_words_for(const struct prompts *prompts, double tokens)
@@ -215,8 +234,10 @@ static void write_given(struct prompts *prompts, const struct given_prompt *give
 
 int64_t prompts_write_next(struct prompts *prompts, buffer *body)
 {
-    const struct given_prompt *given = prompts->given.count ? &prompts->given.items[prompts->given_count % prompts->given.count] : NULL;
-    int64_t output_tokens = given && given->output_tokens ? given->output_tokens : (int64_t)draw(prompts, prompts->options.output);
+    const struct given_prompt *given =
+        prompts->given.count ? &prompts->given.items[prompts->given_count % prompts->given.count] : NULL;
+    int64_t output_tokens = given && given->output_tokens ? given->output_tokens
+                                                          : (int64_t)draw(prompts, prompts->options.output);
     open_body(prompts, output_tokens, body);
     if (given)
         write_given(prompts, given, body);

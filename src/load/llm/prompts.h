@@ -1,5 +1,5 @@
-/* The bodies of requests, from made-up prompts or from the user's. Each starts in a way that no other does, so that a prefix cache
- * cannot flatter the server. */
+/* The bodies of requests, from made-up prompts or from the user's. Each starts in a way that no other does,
+ * so that a prefix cache cannot flatter the server. */
 #pragma once
 
 #include "io/json_tree.h"

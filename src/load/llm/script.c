@@ -24,19 +24,22 @@ static void split_at_messages(struct arena *arena, json_object *body, struct scr
     step->messages = arena_copy(arena, list + 1, strlen(list) - 2);
     json_object_object_del(body, "messages");
     const char *rest = json_tree_compact(body);
-    step->opening = arena_printf(arena, "%.*s%s\"messages\":[", (int)strlen(rest) - 1, rest, json_tree_first(body) ? "," : "");
+    step->opening = arena_printf(arena, "%.*s%s\"messages\":[", (int)strlen(rest) - 1, rest,
+                                 json_tree_first(body) ? "," : "");
 }
 
 static bool add_step(struct script *script, json_object *given, struct error *err)
 {
     struct arena *arena = &script->arena;
-    json_object *body = value_of(given, "payload"), *session = value_of(given, "session_id"), *delay = value_of(given, "delay");
+    json_object *body = value_of(given, "payload"), *session = value_of(given, "session_id"),
+                *delay = value_of(given, "delay");
     bool is_text = json_object_is_type(body, json_type_string);
     if (!is_text && !json_object_is_type(body, json_type_object))
         return error_set(err, "it has no \"payload\" with one request body");
-    struct script_step step = {arena_strdup(arena, is_text ? json_object_get_string(body) : json_tree_compact(body)),
-                               .timestamp_ms = json_tree_as_number(value_of(given, "timestamp")),
-                               .delay_ms = delay ? json_tree_as_number(delay) : 0, .order = script->steps.count};
+    struct script_step step = {
+        arena_strdup(arena, is_text ? json_object_get_string(body) : json_tree_compact(body)),
+        .timestamp_ms = json_tree_as_number(value_of(given, "timestamp")),
+        .delay_ms = delay ? json_tree_as_number(delay) : 0, .order = script->steps.count};
     if (!(step.delay_ms >= 0 && step.delay_ms < LONGEST_MS))
         return error_set(err, "its \"delay\" is no number of milliseconds");
     if (!script->model && json_tree_text(body, "model"))
@@ -70,7 +73,8 @@ bool script_read(struct script *script, const text_list *paths, struct error *er
 {
     array_for_each (path, paths) {
         struct stream stream;
-        bool ok = stream_open(&stream, *path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
+        bool ok =
+            stream_open(&stream, *path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
         json_object *document = ok ? json_tree_parse(stream_window(&stream), err) : NULL;
         ok = document && add_steps(script, document, err);
         json_object_put(document);
@@ -84,14 +88,18 @@ bool script_read(struct script *script, const text_list *paths, struct error *er
 static int by_time(const void *left, const void *right)
 {
     const struct script_step *a = left, *b = right;
-    return a->timestamp_ms != b->timestamp_ms ? COMPARE(a->timestamp_ms, b->timestamp_ms) : COMPARE(a->order, b->order);
+    return a->timestamp_ms != b->timestamp_ms ? COMPARE(a->timestamp_ms, b->timestamp_ms)
+                                              : COMPARE(a->order, b->order);
 }
 
 bool script_order_by_time(struct script *script, struct error *err)
 {
     array_for_each (step, &script->steps) {
         if (!(step->timestamp_ms >= 0 && step->timestamp_ms < LONGEST_MS))
-            return error_set(err, "--fixed-schedule needs a \"timestamp\" in milliseconds from the start, and step %zu has none", step->order + 1);
+            return error_set(
+                err,
+                "--fixed-schedule needs a \"timestamp\" in milliseconds from the start, and step %zu has none",
+                step->order + 1);
     }
     array_sort(&script->steps, by_time);
     return true;
@@ -100,14 +108,16 @@ bool script_order_by_time(struct script *script, struct error *err)
 static int by_session(const void *left, const void *right)
 {
     const struct script_step *a = left, *b = right;
-    return a->session_order != b->session_order ? COMPARE(a->session_order, b->session_order) : COMPARE(a->order, b->order);
+    return a->session_order != b->session_order ? COMPARE(a->session_order, b->session_order)
+                                                : COMPARE(a->order, b->order);
 }
 
 static void claim_session(struct script *script, struct chat *chat)
 {
     const struct script_step *steps = script->steps.items;
     chat->next_step = chat->end_step = script->unclaimed_step;
-    while (chat->end_step < script->steps.count && steps[chat->end_step].session_order == steps[chat->next_step].session_order)
+    while (chat->end_step < script->steps.count &&
+           steps[chat->end_step].session_order == steps[chat->next_step].session_order)
         chat->end_step++;
     script->unclaimed_step = chat->end_step;
     chat->history.count = 0;
@@ -118,7 +128,10 @@ bool script_form_chats(struct script *script, size_t count, struct error *err)
 {
     array_for_each (step, &script->steps) {
         if (!step->messages)
-            return error_set(err, "--session-concurrency needs a \"session_id\" and a payload with \"messages\", and step %zu lacks one", step->order + 1);
+            return error_set(
+                err,
+                "--session-concurrency needs a \"session_id\" and a payload with \"messages\", and step %zu lacks one",
+                step->order + 1);
     }
     struct pool sessions = {0};
     array_for_each (step, &script->steps)
@@ -126,7 +139,8 @@ bool script_form_chats(struct script *script, size_t count, struct error *err)
     size_t session_count = pool_count(&sessions);
     pool_free(&sessions);
     if (session_count < count)
-        return error_set(err, "--session-concurrency %zu needs as many sessions, and the data has %zu", count, session_count);
+        return error_set(err, "--session-concurrency %zu needs as many sessions, and the data has %zu", count,
+                         session_count);
     array_sort(&script->steps, by_session);
     array_extend(&script->chats, count);
     array_for_each (chat, &script->chats)
@@ -157,7 +171,8 @@ void chat_end_turn(struct script *script, struct chat *chat, const buffer *reply
 {
     const struct script_step *step = &script->steps.items[chat->next_step++];
     if (reply)
-        buffer_printf(&chat->history, "%s,{\"role\":\"assistant\",\"content\":\"%s\"},", step->messages, buffer_text(reply));
+        buffer_printf(&chat->history, "%s,{\"role\":\"assistant\",\"content\":\"%s\"},", step->messages,
+                      buffer_text(reply));
     chat->is_busy = false;
     chat->ready_ns = now + llround(step->delay_ms * 1e6);
     if (chat->next_step == chat->end_step)

@@ -1,4 +1,5 @@
-/* Requests written out in perf_analyzer's --input-data, and the chats that they can form. A zeroed script is empty. */
+/* Requests written out in perf_analyzer's --input-data, and the chats that they can form. A zeroed script is
+ * empty. */
 #pragma once
 
 #include "base/error.h"

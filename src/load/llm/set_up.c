@@ -8,7 +8,8 @@
 
 enum { SHORT_PROBE_WORDS = 4, LONG_PROBE_WORDS = 36 };
 
-static const char *const api_paths[] = {[API_CHAT] = "/chat/completions", [API_COMPLETIONS] = "/completions", [API_EMBEDDINGS] = "/embeddings"};
+static const char *const api_paths[] = {
+    [API_CHAT] = "/chat/completions", [API_COMPLETIONS] = "/completions", [API_EMBEDDINGS] = "/embeddings"};
 
 static enum llm_api api_of(const char *path)
 {
@@ -34,8 +35,10 @@ static bool choose_path(struct llm *llm, struct endpoint *endpoint, const char *
         endpoint->path = arena_copy(arena, endpoint->path, base);
     }
     if (given || api == API_OTHER) {
-        llm->path = arena_printf(arena, "/%s", !given || text_is(given, "chat") ? "chat/completions" : given + strspn(given, "/"));
-        if (api_of(llm->path) != API_OTHER && text_is(llm->path, api_paths[api_of(llm->path)]) && !(given && strchr(given, '/')))
+        llm->path = arena_printf(
+            arena, "/%s", !given || text_is(given, "chat") ? "chat/completions" : given + strspn(given, "/"));
+        if (api_of(llm->path) != API_OTHER && text_is(llm->path, api_paths[api_of(llm->path)]) &&
+            !(given && strchr(given, '/')))
             llm->path = arena_printf(arena, "%s%s", version_after(endpoint->path), llm->path);
         if (text_starts_with(llm->path, "/v1/") && slice_ends_with(slice_of(endpoint->path), "/v1"))
             llm->path += strlen("/v1");
@@ -58,20 +61,29 @@ static bool add_key(struct llm *llm, struct endpoint *endpoint, const char *vari
     if (endpoint_has_header(endpoint, "Authorization"))
         return true;
     if (!variable && !endpoint->is_https && !endpoint_is_loopback(endpoint)) {
-        load_report_warn(llm->report, "OPENAI_API_KEY is not sent, since it would cross the network in the clear; --api-key-env OPENAI_API_KEY sends it");
+        load_report_warn(
+            llm->report,
+            "OPENAI_API_KEY is not sent, since it would cross the network in the clear; --api-key-env OPENAI_API_KEY sends it");
         return true;
     }
     struct arena *arena = &llm->report->arena;
-    return endpoint_add_header(endpoint, arena, arena_printf(arena, "Authorization: Bearer %.*s", (int)trimmed.size, trimmed.bytes), err) || error_set(err, "the API key has a line break in it");
+    return endpoint_add_header(
+               endpoint, arena,
+               arena_printf(arena, "Authorization: Bearer %.*s", (int)trimmed.size, trimmed.bytes), err) ||
+           error_set(err, "the API key has a line break in it");
 }
 
-bool llm_address(struct llm *llm, struct client *client, const struct llm_settings *settings, struct error *err)
+bool llm_address(struct llm *llm, struct client *client, const struct llm_settings *settings,
+                 struct error *err)
 {
     client->state = llm;
-    return choose_path(llm, &client->endpoint, settings->endpoint, err) && add_key(llm, &client->endpoint, settings->key_variable, err) && proxy_from_environment(&client->endpoint, &llm->report->arena, err);
+    return choose_path(llm, &client->endpoint, settings->endpoint, err) &&
+           add_key(llm, &client->endpoint, settings->key_variable, err) &&
+           proxy_from_environment(&client->endpoint, &llm->report->arena, err);
 }
 
-bool llm_read_script(struct llm *llm, const text_list *paths, const struct llm_settings *settings, struct schedule *schedule, struct error *err)
+bool llm_read_script(struct llm *llm, const text_list *paths, const struct llm_settings *settings,
+                     struct schedule *schedule, struct error *err)
 {
     struct load_plan *plan = &llm->report->plan;
     struct script *script = &llm->script;
@@ -91,14 +103,20 @@ bool llm_read_script(struct llm *llm, const text_list *paths, const struct llm_s
         before_ms = step->timestamp_ms;
     }
     array_push(&schedule->gaps_ns, 0);
-    plan->start = plan->end = 1e3 * (double)script->steps.count / fmax(before_ms, 1);
+    char rate[32];
+    snprintf(rate, sizeof rate, "%.3g",
+             1e3 * fmax((double)script->steps.count - 1, 1) /
+                 fmax(before_ms - script->steps.items[0].timestamp_ms, 1));
+    plan->start = plan->end = strtod(rate, NULL);
     return true;
 }
 
 static bool explain(struct client *client, const struct call *call, const char *what, struct error *err)
 {
     struct arena arena = {0};
-    error_format(err, "%s: %s: %s%s", what, call_fault_name(&arena, call->fault, call->status), client_explain(client, &arena, call), call->status == 401 ? " (the key comes from OPENAI_API_KEY)" : "");
+    error_format(err, "%s: %s: %s%s", what, call_fault_name(&arena, call->fault, call->status),
+                 client_explain(client, &arena, call),
+                 call->status == 401 ? " (the key comes from OPENAI_API_KEY)" : "");
     arena_free(&arena);
     return false;
 }
@@ -108,20 +126,27 @@ static bool find_model(struct llm *llm, struct client *client, struct error *err
     struct arena *arena = &llm->report->arena;
     struct call call = {0};
     buffer head = {0};
-    const char *path = arena_printf(arena, "%.*s/models", (int)(strcspn(llm->path, "?") - strlen(api_paths[api_of(llm->path)])), llm->path);
+    const char *path =
+        arena_printf(arena, "%.*s/models",
+                     (int)(strcspn(llm->path, "?") - strlen(api_paths[api_of(llm->path)])), llm->path);
     http1_write_head(&head, &client->endpoint, path, NULL);
     call.head = buffer_slice(&head);
     client_call(client, client->side_transport, &call);
-    json_object *answer = call.fault ? NULL : json_tree_parse(buffer_slice(&call.body), err), *models = json_tree_get(answer, "data");
+    json_object *answer = call.fault ? NULL : json_tree_parse(buffer_slice(&call.body), err),
+                *models = json_tree_get(answer, "data");
     const char *first = json_tree_text(json_tree_at(models, 0), "id");
     size_t count = json_tree_length(models);
     client->model = first ? arena_strdup(arena, first) : NULL;
     if (call.fault)
-        explain(client, &call, call.status && call.status != 401 ? "the server lists no models, so give -m" : "cannot ask for the models", err);
+        explain(client, &call,
+                call.status && call.status != 401 ? "the server lists no models, so give -m"
+                                                  : "cannot ask for the models",
+                err);
     else if (!first)
         error_format(err, "the server lists no models, so give -m");
     else if (count > 1)
-        load_report_warn(llm->report, "the server has %zu models, and %s is the first; -m chooses", count, first);
+        load_report_warn(llm->report, "the server has %zu models, and %s is the first; -m chooses", count,
+                         first);
     json_object_put(answer);
     call_free(&call);
     array_free(&head);
@@ -129,19 +154,24 @@ static bool find_model(struct llm *llm, struct client *client, struct error *err
 }
 
 /* From what gives the best measurement down to what any server takes. Returns the prompt's tokens. */
-static int64_t choose_dialect(struct llm *llm, struct client *client, struct exchange *probe, int64_t timeout_ns)
+static int64_t choose_dialect(struct llm *llm, struct client *client, struct exchange *probe,
+                              int64_t timeout_ns)
 {
-    static const unsigned dialects[] = {DIALECT_IGNORES_EOS | DIALECT_STREAM_OPTIONS, DIALECT_STREAM_OPTIONS, DIALECT_NEW_LIMIT | DIALECT_STREAM_OPTIONS, 0};
+    static const unsigned dialects[] = {DIALECT_IGNORES_EOS | DIALECT_STREAM_OPTIONS, DIALECT_STREAM_OPTIONS,
+                                        DIALECT_NEW_LIMIT | DIALECT_STREAM_OPTIONS, 0};
     int64_t tokens = NO_VALUE;
-    for (size_t i = 0; i < COUNT_OF(dialects) && (i == 0 || probe->call.status == 400 || probe->call.status == 422); i++) {
+    for (size_t i = 0;
+         i < COUNT_OF(dialects) && (i == 0 || probe->call.status == 400 || probe->call.status == 422); i++) {
         prompts_set_dialect(&llm->prompts, dialects[i]);
         tokens = openai_probe(client, probe, SHORT_PROBE_WORDS, timeout_ns);
     }
     return tokens;
 }
 
-/* Fits tokens = template + rate x words: roughly at first, so as not to overrun the context, and then at the wanted length. */
-static void fit_lengths(struct llm *llm, struct client *client, struct exchange *probe, int64_t short_tokens, int64_t timeout_ns)
+/* Fits tokens = template + rate x words: roughly at first, so as not to overrun the context, and then at the
+ * wanted length. */
+static void fit_lengths(struct llm *llm, struct client *client, struct exchange *probe, int64_t short_tokens,
+                        int64_t timeout_ns)
 {
     struct prompts *prompts = &llm->prompts;
     int64_t words = LONG_PROBE_WORDS;
@@ -149,13 +179,15 @@ static void fit_lengths(struct llm *llm, struct client *client, struct exchange 
         int64_t tokens = openai_probe(client, probe, words, timeout_ns);
         if (tokens == NO_VALUE || tokens <= short_tokens)
             return;
-        prompts->tokens_per_word = fmax((double)(tokens - short_tokens) / (double)(words - SHORT_PROBE_WORDS), 0.1);
+        prompts->tokens_per_word =
+            fmax((double)(tokens - short_tokens) / (double)(words - SHORT_PROBE_WORDS), 0.1);
         prompts->template_tokens = (double)short_tokens - prompts->tokens_per_word * SHORT_PROBE_WORDS;
         words = prompts->given.count ? 0 : prompts_words_for(prompts, prompts->options.input.mean);
     }
 }
 
-bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings *settings, int64_t timeout_ns, struct error *err)
+bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings *settings,
+               int64_t timeout_ns, struct error *err)
 {
     struct load_report *report = llm->report;
     if (llm->script.steps.count) {
@@ -164,8 +196,19 @@ bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings
         return true;
     }
     if (api_of(llm->path) == API_OTHER)
-        return error_set(err, "laptime writes requests for chat, completions and embeddings; --endpoint %s needs --input-data", settings->endpoint);
-    llm->prompts = (struct prompts){settings->prompts, api_of(llm->path)};
+        return error_set(
+            err,
+            "laptime writes requests for chat, completions and embeddings; --endpoint %s needs --input-data",
+            settings->endpoint);
+    const struct prompt_options *options = &settings->prompts;
+    llm->prompts = (struct prompts){*options, api_of(llm->path)};
+    report->workload =
+        arena_printf(&report->arena, "%s, %g:%g tokens out, prefix %lld, %s",
+                     options->path ? "own prompts"
+                                   : arena_printf(&report->arena, "%g:%g tokens in", options->input.mean,
+                                                  options->input.deviation),
+                     options->output.mean, options->output.deviation, (long long)options->prefix_tokens,
+                     api_paths[llm->prompts.api] + 1);
     if (!prompts_open(&llm->prompts, err) || (!client->model && !find_model(llm, client, err)))
         return false;
     report->model = llm->prompts.model = client->model;
@@ -176,12 +219,18 @@ bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings
     if (tokens != NO_VALUE)
         fit_lengths(llm, client, &probe, tokens, timeout_ns);
     else if (!probe.call.fault && !settings->prompts.path)
-        load_report_warn(report, "the server gives no usage, so each word of a prompt is taken for one token");
+        load_report_warn(report,
+                         "the server gives no usage, so each word of a prompt is taken for one token");
     if (!probe.call.fault && report->plan.chooses_counts) {
         openai_probe(client, &probe, 0, timeout_ns);
         report->trial_ns = probe.call.end_ns - probe.start_ns;
     }
-    bool ok = !probe.call.fault || explain(client, &probe.call, !has_started ? "the first request failed" : "a request of full length failed (see --input-tokens and --output-tokens)", err);
+    bool ok = !probe.call.fault ||
+              explain(client, &probe.call,
+                      !has_started || probe.call.status == 429
+                          ? "a first request failed"
+                          : "a request of full length failed (see --input-tokens and --output-tokens)",
+                      err);
     call_free(&probe.call);
     array_free(&probe.head);
     return ok;

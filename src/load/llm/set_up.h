@@ -13,10 +13,13 @@ struct llm_settings {
 };
 
 /* Before the client opens: the path, the key and the proxy. */
-bool llm_address(struct llm *llm, struct client *client, const struct llm_settings *settings, struct error *err);
+bool llm_address(struct llm *llm, struct client *client, const struct llm_settings *settings,
+                 struct error *err);
 
 /* Reads --input-data, which may set the plan and the schedule. */
-bool llm_read_script(struct llm *llm, const text_list *paths, const struct llm_settings *settings, struct schedule *schedule, struct error *err);
+bool llm_read_script(struct llm *llm, const text_list *paths, const struct llm_settings *settings,
+                     struct schedule *schedule, struct error *err);
 
 /* Once it is open: finds the model, what the server takes, and how many words make a token. */
-bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings *settings, int64_t timeout_ns, struct error *err);
+bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings *settings,
+               int64_t timeout_ns, struct error *err);

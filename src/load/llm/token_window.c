@@ -18,6 +18,7 @@ static void add_counts(struct token_counts *sum, const struct token_counts *more
     sum->bunched_events += more->bunched_events;
     sum->counted_by_events += more->counted_by_events;
     sum->stopped_short += more->stopped_short;
+    sum->untimed += more->untimed;
     sum->reconnects += more->reconnects;
 }
 
@@ -26,7 +27,8 @@ static bool is_within(int64_t ns, int64_t limit_ns)
     return limit_ns == 0 || ns <= limit_ns;
 }
 
-void token_window_add(struct token_window *window, const struct token_record *record, int64_t due_ns, int64_t latency_ns, const struct service_limits *limits)
+void token_window_add(struct token_window *window, const struct token_record *record, int64_t due_ns,
+                      int64_t latency_ns, const struct service_limits *limits)
 {
     int64_t ttft_ns = latency_ns, tpot_ns = 0;
     add_counts(&window->counts, &record->counts);
@@ -35,14 +37,15 @@ void token_window_add(struct token_window *window, const struct token_record *re
         double later_tokens = (double)record->counts.output / (double)record->choice_count - 1;
         ttft_ns = record->first_ns - due_ns;
         array_push(&window->ttfts, ttft_ns);
-        if (later_tokens > 0) {
+        if (later_tokens > 0 && record->counts.events > record->choice_count) {
             tpot_ns = llround((double)(record->last_ns - record->first_ns) / later_tokens);
             array_push(&window->tpots, tpot_ns);
         }
     }
     if (record->first_content_ns)
         array_push(&window->first_contents, record->first_content_ns - due_ns);
-    window->good_count += is_within(ttft_ns, limits->ttft_ns) && is_within(tpot_ns, limits->tpot_ns) && is_within(latency_ns, limits->latency_ns);
+    window->good_count += is_within(ttft_ns, limits->ttft_ns) && is_within(tpot_ns, limits->tpot_ns) &&
+                          is_within(latency_ns, limits->latency_ns);
 }
 
 static void append(duration_list *list, const duration_list *more)
@@ -78,16 +81,28 @@ static struct time_spread spread_of(duration_list *list)
         sum += (double)*ns;
     size_t last = list->count - 1;
     const int64_t *sorted = list->items;
-    return (struct time_spread){sorted[0], llround(sum / (double)list->count), sorted[(50 * last + 50) / 100], sorted[(90 * last + 50) / 100], sorted[(99 * last + 50) / 100], sorted[last]};
+    return (struct time_spread){sorted[0],
+                                llround(sum / (double)list->count),
+                                sorted[(50 * last + 50) / 100],
+                                sorted[(90 * last + 50) / 100],
+                                sorted[(99 * last + 50) / 100],
+                                sorted[last]};
 }
 
 struct token_figures token_window_summarize(struct token_window *window, int64_t attempts)
 {
     const struct timing *gaps = &window->gaps;
     return (struct token_figures){
-        window->counts, spread_of(&window->ttfts), spread_of(&window->first_contents), spread_of(&window->tpots),
-        gaps->count ? (struct time_spread){gaps->min_ns, gaps->total_ns / gaps->count, timing_percentile_ns(gaps, 50), timing_percentile_ns(gaps, 90), timing_percentile_ns(gaps, 99), gaps->max_ns} : no_spread,
-        window->good_count, attempts ? (double)window->good_count / (double)attempts : NAN};
+        window->counts,
+        spread_of(&window->ttfts),
+        spread_of(&window->first_contents),
+        spread_of(&window->tpots),
+        gaps->count ? (struct time_spread){gaps->min_ns, gaps->total_ns / gaps->count,
+                                           timing_percentile_ns(gaps, 50), timing_percentile_ns(gaps, 90),
+                                           timing_percentile_ns(gaps, 99), gaps->max_ns}
+                    : no_spread,
+        window->good_count,
+        attempts ? (double)window->good_count / (double)attempts : NAN};
 }
 
 void token_window_free(struct token_window *window)

@@ -22,7 +22,8 @@ struct token_window {
     int64_t good_count;
 };
 
-void token_window_add(struct token_window *window, const struct token_record *record, int64_t due_ns, int64_t latency_ns, const struct service_limits *limits);
+void token_window_add(struct token_window *window, const struct token_record *record, int64_t due_ns,
+                      int64_t latency_ns, const struct service_limits *limits);
 void token_window_absorb(struct token_window *window, const struct token_window *later);
 struct token_figures token_window_summarize(struct token_window *window, int64_t attempts);
 

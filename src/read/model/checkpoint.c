@@ -85,9 +85,12 @@ static bool read_header(struct reader *reader, struct slice header)
     return true;
 }
 
-static enum tensor_use use_of(const char *name, uint64_t dtype)
+/* A single integer is a counter of steps or saves. */
+static enum tensor_use use_of(const struct stored_tensor *tensor, uint64_t dtype)
 {
-    if (dtype == DTYPE_STRING || dtype == DTYPE_VARIANT || text_starts_with(name, "save_counter/"))
+    const char *name = tensor->name;
+    if (dtype == DTYPE_STRING || dtype == DTYPE_VARIANT ||
+        (text_is(tensor->shape, "[]") && text_starts_with(tensor->dtype, "int")))
         return USE_BOOKKEEPING;
     return strstr(name, "/.OPTIMIZER_SLOT/") || text_starts_with(name, "optimizer/") ? USE_OPTIMISER
                                                                                      : USE_WEIGHT;
@@ -122,7 +125,7 @@ static bool read_entry(struct reader *reader, struct slice key, struct slice ent
         tensor->dtype = tensorflow_dtype(&model->arena, dtype);
         tensor->shape = dimensions_text(&model->arena, &dimensions);
         tensor->elements = dimensions_product(&dimensions);
-        tensor->use = use_of(tensor->name, dtype);
+        tensor->use = use_of(tensor, dtype);
     }
     if (has_data) {
         uint32_t crc = (uint32_t)proto_find(entry, 6).value;

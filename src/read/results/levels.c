@@ -5,15 +5,28 @@
 
 #define SECONDS_PER_NS 1e-9
 
-enum field { LEVEL, REQUESTS, ERRORS, ATTEMPTS, BATCH_SIZE, THROUGHPUT, OUTPUT_THROUGHPUT, GOODPUT, FIRST_LATENCY };
+enum field {
+    LEVEL,
+    REQUESTS,
+    ERRORS,
+    ATTEMPTS,
+    BATCH_SIZE,
+    THROUGHPUT,
+    OUTPUT_THROUGHPUT,
+    GOODPUT,
+    FIRST_LATENCY
+};
 
-static const char *const fields[] = {"level", "requests", "errors", "attempts", "batch_size", "throughput", "output_throughput", "goodput",
- "latency_mean_ns", "latency_p50_ns", "latency_p90_ns", "latency_p95_ns", "latency_p99_ns",
- "ttft_mean_ns", "ttft_p50_ns", "ttft_p90_ns", "ttft_p99_ns", "tpot_mean_ns", "tpot_p50_ns", "tpot_p90_ns", "tpot_p99_ns", "gap_p90_ns", "gap_p99_ns"};
+static const char *const fields[] = {
+    "level",          "requests",          "errors",         "attempts",        "batch_size",
+    "throughput",     "output_throughput", "goodput",        "latency_mean_ns", "latency_p50_ns",
+    "latency_p90_ns", "latency_p95_ns",    "latency_p99_ns", "ttft_mean_ns",    "ttft_p50_ns",
+    "ttft_p90_ns",    "ttft_p99_ns",       "tpot_mean_ns",   "tpot_p50_ns",     "tpot_p90_ns",
+    "tpot_p99_ns",    "gap_p90_ns",        "gap_p99_ns"};
 static const char *const required[] = {"level", "throughput", "latency_p50_ns", NULL};
 
 struct row {
-    const char *mode, *model, *outcome; /* "" if absent */
+    const char *mode, *model, *outcome, *workload, *limits; /* "" if absent */
     double numbers[COUNT_OF(fields)];
 };
 
@@ -28,6 +41,10 @@ static bool add_row(struct results *results, const struct row *row, struct error
     struct benchmark *benchmark = results_benchmark(results, text);
     if (*row->model)
         results_note(results, "model", row->model);
+    if (*row->workload)
+        results_note(results, "workload", row->workload);
+    if (*row->limits)
+        results_note(results, "limits of goodput", row->limits);
     snprintf(text, sizeof text, "%.0f", numbers[BATCH_SIZE]);
     if (!isnan(numbers[BATCH_SIZE]))
         results_note(results, "batch size", text);
@@ -76,7 +93,8 @@ bool levels_json_read(json_object *document, const struct source *source, struct
     for (size_t i = 0; i < json_tree_length(levels); i++) {
         json_object *level = json_tree_at(levels, i);
         struct row row = {text_or_empty(level, "mode"), text_or_empty(level, "model"),
-                          text_or_empty(level, "outcome")};
+                          text_or_empty(level, "outcome"), text_or_empty(level, "workload"),
+                          text_or_empty(level, "limits")};
         for (size_t field = 0; field < COUNT_OF(fields); field++)
             row.numbers[field] = json_tree_number(level, fields[field]);
         if (!add_row(results, &row, err))
@@ -101,7 +119,9 @@ static bool read_rows(struct sheet *sheet, struct results *results, struct error
     for (size_t i = 0; i < sheet->rows.count; i++) {
         struct row row = {sheet_cell(sheet, i, sheet_column(sheet, "mode")),
                           sheet_cell(sheet, i, sheet_column(sheet, "model")),
-                          sheet_cell(sheet, i, sheet_column(sheet, "outcome"))};
+                          sheet_cell(sheet, i, sheet_column(sheet, "outcome")),
+                          sheet_cell(sheet, i, sheet_column(sheet, "workload")),
+                          sheet_cell(sheet, i, sheet_column(sheet, "limits"))};
         if (sheet_column(sheet, "mode") != SHEET_NO_COLUMN && !*row.mode)
             return error_set(err, "line %zu has no \"mode\"; is the file cut off?",
                              sheet->rows.items[i].line);

@@ -98,9 +98,12 @@ static inline uint32_t op_of(struct reader *reader, struct xplane_event_type *ty
                              struct xplane_stats *stats)
 {
     struct xplane_traits *traits = &stats->traits;
-    enum role role = reader->layer != LAYER_HOST ? traits->role : stats->correlation == NO_VALUE ? ROLE_PLAIN : ROLE_LAUNCH;
+    enum role role = reader->layer != LAYER_HOST      ? traits->role
+                     : stats->correlation == NO_VALUE ? ROLE_PLAIN
+                                                      : ROLE_LAUNCH;
     bool is_step = traits->is_step || reader->marks_steps;
-    if (type->op == 0 || type->op_layer != reader->layer || type->op_traits.role != role || type->op_traits.is_step != is_step || !are_alike(traits, &type->op_traits)) {
+    if (type->op == 0 || type->op_layer != reader->layer || type->op_traits.role != role ||
+        type->op_traits.is_step != is_step || !are_alike(traits, &type->op_traits)) {
         traits->role = role;
         traits->is_step = is_step;
         type->op = 1 + trace_op(reader->trace,
@@ -196,7 +199,9 @@ static bool add_line(struct reader *reader, struct slice line, struct error *err
     int64_t id = 0;
     bool has_events = false;
     reader->timestamp_ns = 0;
-    for (struct proto_field field; proto_next_padded(&proto, &field);) {
+    /* Profilers write these before the events, which then need no pass of their own. */
+    for (struct proto_field field;
+         !(has_events && id && name.size && reader->timestamp_ns) && proto_next_padded(&proto, &field);) {
         has_events |= field.number == LINE_EVENT;
         id = field.number == LINE_ID ? (int64_t)field.value : id;
         name = field.number == LINE_NAME ? field.bytes : name;
@@ -204,7 +209,7 @@ static bool add_line(struct reader *reader, struct slice line, struct error *err
         reader->timestamp_ns = field.number == LINE_TIMESTAMP ? (int64_t)field.value : reader->timestamp_ns;
     }
     bool is_possible = trace_is_possible_time(reader->timestamp_ns, 0);
-    if (proto.is_broken || !is_possible)
+    if ((proto.is_broken && !has_events) || !is_possible)
         damage_note(&reader->trace->damage, DAMAGE_BROKEN_PART, proto.at - reader->image->bytes);
     if (!has_events || !is_possible)
         return true;
@@ -220,6 +225,8 @@ static bool add_line(struct reader *reader, struct slice line, struct error *err
             kept = event.bytes.bytes;
         }
     }
+    if (proto.is_broken)
+        damage_note(&reader->trace->damage, DAMAGE_BROKEN_PART, proto.at - reader->image->bytes);
     image_release(reader->image, slice_between(kept, line.bytes + line.size));
     return true;
 }

@@ -21,11 +21,17 @@ writer.add_layer_norm_rms_eps(1e-5)
 writer.add_tokenizer_model("llama")
 writer.add_token_list(tokens)
 writer.add_token_scores([0.0] * len(tokens))
-writer.add_token_types([kinds.UNKNOWN, *[kinds.CONTROL] * 2, *[kinds.BYTE] * 256, *[kinds.NORMAL] * (1 + len(letters))])
+writer.add_token_types(
+    [kinds.UNKNOWN, *[kinds.CONTROL] * 2, *[kinds.BYTE] * 256, *[kinds.NORMAL] * (1 + len(letters))]
+)
 
 random = numpy.random.default_rng(0)
 shapes = {f"blk.0.attn_{name}": (WIDTH, WIDTH) for name in ("q", "k", "v", "output")}
-shapes |= {"blk.0.ffn_gate": (HIDDEN, WIDTH), "blk.0.ffn_up": (HIDDEN, WIDTH), "blk.0.ffn_down": (WIDTH, HIDDEN)}
+shapes |= {
+    "blk.0.ffn_gate": (HIDDEN, WIDTH),
+    "blk.0.ffn_up": (HIDDEN, WIDTH),
+    "blk.0.ffn_down": (WIDTH, HIDDEN),
+}
 weights = {name: random.normal(0, 0.02, shape) for name, shape in shapes.items()}
 weights |= {name: numpy.ones(WIDTH) for name in ("blk.0.attn_norm", "blk.0.ffn_norm", "output_norm")}
 # Every state points one way, and only letters score in that direction.

@@ -38,12 +38,18 @@ def run_onnx(graph, name):
     options.enable_profiling, options.intra_op_num_threads = True, 1
     session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
     for _ in range(8):
-        session.run(None, {each.name: torch.ones(BATCH, TOKENS, dtype=torch.int64).numpy() for each in session.get_inputs()})
+        session.run(
+            None,
+            {
+                each.name: torch.ones(BATCH, TOKENS, dtype=torch.int64).numpy()
+                for each in session.get_inputs()
+            },
+        )
     Path(session.end_profiling()).rename(f"{name}.json")
 
 
 def plant_in_pytorch(module, inputs, output):
-    output.repeat(1, 60, 1).lgamma()
+    output.repeat(1, 200, 1).lgamma()
 
 
 def plant_in_onnx(graph):
