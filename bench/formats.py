@@ -1,9 +1,9 @@
-"""laptime report on 100 MB of MediaPipe, XPlane and Nsight Systems, beside itself on JSON, xprof and nsys-ai.
+"""laptime report on 100 MB of MediaPipe, XPlane and Nsight Systems, beside its peers.
 
 Usage: formats.py LAPTIME CACHE
 
-The seeds are fresh recordings of JAX and MediaPipe, and a made-up export. LAPTIME_BENCH_SEEDS can name more, separated
-by colons.
+The seeds are fresh recordings of JAX and MediaPipe, and a made-up export. LAPTIME_BENCH_SEEDS can name more,
+separated by colons.
 """
 
 import json
@@ -24,24 +24,30 @@ ROUNDS = 5
 XPROF = """
 import sys
 from xprof.convert import raw_to_tool_data
-table, _ = raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], "framework_op_stats", {"use_saved_result": False})
+options = {"use_saved_result": False}
+table, _ = raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], "framework_op_stats", options)
 assert table
 """
 # As PyTorch leaves it under emit_nvtx: for each kernel two API calls and five ranges.
 NSYS_SEED = """
 CREATE TABLE StringIds (id INTEGER PRIMARY KEY, value TEXT);
-CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start INT, end INT, deviceId INT, contextId INT, streamId INT, correlationId INT,
-    globalPid INT, demangledName INT, shortName INT, mangledName INT, registersPerThread INT, gridX INT, gridY INT,
-    gridZ INT, blockX INT, blockY INT, blockZ INT, staticSharedMemory INT, dynamicSharedMemory INT, padding BLOB);
-CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start INT, end INT, eventClass INT, globalTid INT, correlationId INT, nameId INT);
-CREATE TABLE NVTX_EVENTS (start INT, end INT, eventType INT, text TEXT, globalTid INT, textId INT, domainId INT);
-CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c LIMIT 20000) SELECT i FROM c;
+CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start INT, end INT, deviceId INT, contextId INT, streamId INT,
+    correlationId INT, globalPid INT, demangledName INT, shortName INT, mangledName INT, registersPerThread
+    INT, gridX INT, gridY INT, gridZ INT, blockX INT, blockY INT, blockZ INT, staticSharedMemory INT,
+    dynamicSharedMemory INT, padding BLOB);
+CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start INT, end INT, eventClass INT, globalTid INT, correlationId
+    INT, nameId INT);
+CREATE TABLE NVTX_EVENTS (start INT, end INT, eventType INT, text TEXT, globalTid INT, textId INT, domainId
+    INT);
+CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c LIMIT 20000) SELECT i
+    FROM c;
 INSERT INTO StringIds SELECT i, 'void at::native::kernel_' || i || '<float>(float*)' FROM n LIMIT 60;
 INSERT INTO StringIds VALUES (60, 'cudaLaunchKernel_v7000'), (61, 'cudaGetDevice_v3020');
-INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT 1e9 + i * 5e4 + 2e4, 1e9 + i * 5e4 + 3e4 + i * 7919 % 3e4, 0, 1, 7, 2 * i,
-    281477392629760, i % 60, i % 60, i % 60, 32, 1024, 1, 1, 128, 1, 1, 0, 0, zeroblob(30) FROM n LIMIT 4000;
-INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT 1e9 + i / 2 * 5e4 + 6e3 + i % 2 * 6e3, 1e9 + i / 2 * 5e4 + 11e3 + i % 2 * 6e3,
-    0, 281477392629904, i, 60 + i % 2 FROM n LIMIT 8000;
+INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT 1e9 + i * 5e4 + 2e4, 1e9 + i * 5e4 + 3e4 + i * 7919 % 3e4, 0,
+    1, 7, 2 * i, 281477392629760, i % 60, i % 60, i % 60, 32, 1024, 1, 1, 128, 1, 1, 0, 0, zeroblob(30) FROM
+    n LIMIT 4000;
+INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT 1e9 + i / 2 * 5e4 + 6e3 + i % 2 * 6e3, 1e9 + i / 2 * 5e4 +
+    11e3 + i % 2 * 6e3, 0, 281477392629904, i, 60 + i % 2 FROM n LIMIT 8000;
 INSERT INTO NVTX_EVENTS SELECT 1e9 + i / 5 * 5e4 + i % 5 * 1e3, 1e9 + i / 5 * 5e4 + 4e4 - i % 5 * 1e3, 59,
     'aten::operator_' || (i % 45) || ', op_id = ' || (990000 + i), 281477392629904, NULL, 0 FROM n;
 """
@@ -49,7 +55,11 @@ INSERT INTO NVTX_EVENTS SELECT 1e9 + i / 5 * 5e4 + i % 5 * 1e3, 1e9 + i / 5 * 5e
 
 def own_seeds(folder: Path, cache: Path) -> list[Path]:
     def record(environment: str, script: str, *arguments: str) -> None:
-        command = [cache / environment / "bin/python", ROOT / "tests/real/record" / script, *arguments]
+        command: Command = [
+            cache / environment / "bin/python",
+            ROOT / "tests/real/record" / script,
+            *arguments,
+        ]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
     record("pypi", "jax_steps.py")

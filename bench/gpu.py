@@ -2,8 +2,8 @@
 
 Usage: gpu.py LAPTIME DUCKDB PYTHON_WITH_HTA
 
-The trace is the example, with a launch and a kernel added under each operator that computes. LAPTIME_BENCH_TRACE can
-name a real PyTorch trace to enlarge in its place.
+The trace is the example, with a launch and a kernel added under each operator that computes.
+LAPTIME_BENCH_TRACE can name a real PyTorch trace to enlarge in its place.
 """
 
 import gzip

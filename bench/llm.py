@@ -40,7 +40,8 @@ def cpu_s_with_descendants(command: Command) -> float:
 
 def main(laptime: str, address: str, aiperf: str, folder: Path) -> bool:
     def ours(streams: int, tokens: int) -> Command:
-        options = f"--concurrency-range {streams} --request-count {streams} --output-tokens {tokens} --input-tokens 32"
+        options = f"--concurrency-range {streams} --request-count {streams} "
+        options += f"--output-tokens {tokens} --input-tokens 32"
         return [
             laptime,
             "load",
@@ -56,7 +57,8 @@ def main(laptime: str, address: str, aiperf: str, folder: Path) -> bool:
 
     def theirs(streams: int, tokens: int) -> Command:
         options = (
-            f"profile -m m --url {address} --endpoint-type chat --streaming --concurrency {streams} --request-count {streams} "
+            f"profile -m m --url {address} --endpoint-type chat --streaming "
+            f"--concurrency {streams} --request-count {streams} "
             f"--osl {tokens} --isl 32 --tokenizer openai-community/gpt2 --use-server-token-count --ui none "
             "--no-gpu-telemetry --no-server-metrics"
         )
@@ -67,7 +69,8 @@ def main(laptime: str, address: str, aiperf: str, folder: Path) -> bool:
     if level["output_tokens"] != STREAMS * 500:
         raise SystemExit(f"{level['output_tokens']} tokens came")
     print(
-        f"{STREAMS} streams: {level['output_throughput']:,.0f} tokens/s, median gap {level['gap_p50_ns'] / 1e6:.2f} ms, {cost.peak_mib:.1f} MiB"
+        f"{STREAMS} streams: {level['output_throughput']:,.0f} tokens/s, "
+        f"median gap {level['gap_p50_ns'] / 1e6:.2f} ms, {cost.peak_mib:.1f} MiB"
     )
 
     per_token_us = []

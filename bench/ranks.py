@@ -1,4 +1,4 @@
-"""laptime report on many ranks: time that is linear in the input, bounded memory, and workers as fast as processes.
+"""laptime report on many ranks: linear time, bounded memory, and workers as fast as processes.
 
 Usage: ranks.py LAPTIME
 

@@ -1,8 +1,9 @@
-"""Record training steps of three small models many times over, each in a process of its own, with and without a change.
+"""Record training steps of three small models, each run in a process of its own, with and without a change.
 
 Usage: record_runs.py FOLDER RUNS
 
-A file is FOLDER/MODEL-CHANGE-RUN.json. The change is the share of a step that one operation gains, in percent.
+A file is FOLDER/MODEL-CHANGE-RUN.json. The change is the share of a step that one operation gains, in
+percent.
 """
 
 import multiprocessing
@@ -53,7 +54,7 @@ def record(name: str, elements: int, path: Path | None) -> float:
 def main(folder: Path, runs: int) -> None:
     torch.optim.SGD([torch.zeros(1)])  # imports what each process would otherwise import again
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        sizes = {}
+        sizes: dict[tuple[str, int], int] = {}
         for name in ("mlp", "cnn", "transformer"):
             bare, loaded = (
                 min(pool.apply(record, (name, size, None)) for _ in range(3)) for size in (1, 10**6)

@@ -2,7 +2,8 @@
 
 Usage: trace_verdicts.py LAPTIME PYTHON_WITH_TORCH [FOLDER]
 
-Each side's runs are neighbours in time, and the two sides are not interleaved. Recordings in FOLDER are reused.
+Each side's runs are neighbours in time, and the two sides are not interleaved. Recordings in FOLDER are
+reused.
 """
 
 import json
@@ -76,7 +77,8 @@ def main(laptime: str, python: str, folder: Path) -> bool:
             )
             if change == 0:
                 false_alarms[runs] = found["SLOW"] + found["FAST"]
-    return all([at_most(f"false alarms, {runs} a side", rate, 0.05) for runs, rate in false_alarms.items()])
+    met = [at_most(f"false alarms, {runs} a side", rate, 0.05) for runs, rate in false_alarms.items()]
+    return all(met)
 
 
 if __name__ == "__main__":

@@ -156,7 +156,7 @@ void causes_add_headline(struct document *document, const struct comparison *com
         buffer_printf(&text, "No change in step time is proven; it moved by %s",
                       format_change(step->change).text);
     double share = top ? share_of_change(comparison, cause_delta_ns(top)) : NAN;
-    if (!isnan(share))
+    if (top && !isnan(share))
         buffer_printf(&text, ", and %s of that is %.80s",
                       share >= 0.995 ? "all" : arena_printf(&document->arena, "%.0f%%", 100 * share),
                       top->name);

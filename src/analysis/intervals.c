@@ -7,9 +7,10 @@ static size_t run_start(const struct intervals *intervals, size_t run)
                                                 : intervals->list.count;
 }
 
-static void merge_pairs_of_runs(struct intervals *intervals)
+static struct intervals merge_pairs_of_runs(const struct intervals *intervals)
 {
     struct intervals merged = {0};
+    array_reserve(&merged.list, intervals->list.count + 1);
     const struct interval *items = intervals->list.items;
     for (size_t run = 0; run <= intervals->run_starts.count; run += 2) {
         size_t left = run_start(intervals, run), middle = run_start(intervals, run + 1),
@@ -21,14 +22,16 @@ static void merge_pairs_of_runs(struct intervals *intervals)
             intervals_add(&merged, next->start_ns, next->end_ns);
         }
     }
-    intervals_free(intervals);
-    *intervals = merged;
+    return merged;
 }
 
 int64_t intervals_unite(struct intervals *intervals)
 {
-    while (intervals->run_starts.count > 0)
-        merge_pairs_of_runs(intervals);
+    while (intervals->run_starts.count > 0) {
+        struct intervals old = *intervals;
+        *intervals = merge_pairs_of_runs(&old);
+        intervals_free(&old);
+    }
     int64_t ns = 0;
     array_for_each (interval, &intervals->list)
         ns += interval->end_ns - interval->start_ns;

@@ -241,7 +241,11 @@ void overview_add_device_work(struct document *document, const struct summary *s
                               const struct view_options *options)
 {
     struct arena *arena = &document->arena;
-    int64_t steps = count_steps(summary);
+    /* A step's figures are those of the mean device, as in the bars. */
+    int64_t steps = count_steps(summary) > 1 ? 0 : 1;
+    bool is_per_step = steps == 0;
+    array_for_each (recording, &summary->recordings)
+        steps += is_per_step ? recording_steps_per_device(recording) * (int64_t)recording->devices.count : 0;
     const char *word =
         arena_printf(arena, "%s time%s", summary_device_word(summary), steps > 1 ? " a step" : "");
     struct book_rows work = books_rank(arena, &summary->ledger, (struct book_query){BOOK_KIND});

@@ -198,6 +198,7 @@ static void add_runs(const struct summary *summary, const struct mapping *mappin
     size_t *takings = arena_new(arena, size_t, count), *job_runs = arena_new(arena, size_t, count),
            job_count = 0;
     ARRAY(ARRAY(const struct recording *)) groups = {0};
+    array_reserve(&groups, count + 1);
     for (size_t i = 0; i < count; i++) {
         const char *seat = seat_of(arena, sorted[i]);
         size_t job = seat ? takings[pool_intern_text(&seats, seat)]++ : job_count;

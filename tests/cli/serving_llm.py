@@ -63,7 +63,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.keys.append(self.headers["Authorization"])
         reply = self.server.script(body)
         if isinstance(reply, tuple):
-            return self.whole(*reply)
+            self.whole(*reply)
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream; charset=utf-8")
         self.send_header("Transfer-Encoding", "chunked")
@@ -104,7 +105,8 @@ class Tunnel(Handler):
     def do_CONNECT(self):
         self.server.paths.append(self.path)
         if self.headers["Proxy-Authorization"] != self.server.credentials:
-            return self.whole(407, "")
+            self.whole(407, "")
+            return
         self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         self.close_connection = True
         with socket.create_connection(self.server.target) as far, contextlib.suppress(OSError):

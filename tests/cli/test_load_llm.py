@@ -267,7 +267,10 @@ def test_compare_gates_on_token_times(laptime):
 
 def test_shows_the_servers_queue_cache_and_preemptions(laptime):
     def metrics():
-        return f'vllm:num_requests_waiting{{engine="0"}} 2\nvllm:num_requests_waiting{{engine="1"}} 3\nvllm:kv_cache_usage_perc 0.5\nvllm:num_preemptions_total {100 + len(server.bodies)}\n'
+        queues = 'vllm:num_requests_waiting{engine="0"} 2\nvllm:num_requests_waiting{engine="1"} 3\n'
+        return (
+            queues + f"vllm:kv_cache_usage_perc 0.5\nvllm:num_preemptions_total {100 + len(server.bodies)}\n"
+        )
 
     with Server(lambda body: generate(body, 100), metrics) as server:
         rows = levels(
@@ -353,7 +356,8 @@ def test_the_key_is_sent_and_reaches_no_output(laptime):
 
 def test_goes_through_https_proxy(laptime):
     certificate = (laptime.folder / "llm.pem", laptime.folder / "llm.key")
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=llm -addext subjectAltName=DNS:llm.test"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=llm"
+    request += " -addext subjectAltName=DNS:llm.test"
     subprocess.run(
         [*request.split(), "-out", certificate[0], "-keyout", certificate[1]], check=True, capture_output=True
     )

@@ -43,7 +43,7 @@ def test_agrees_with_tensorflow(laptime, real):
 
 @pytest.mark.parametrize("number", range(1, 6))
 def test_names_the_stale_hash(laptime, real, number):
-    with open(real / "fingerprint.pb", "ab") as file:
+    with (real / "fingerprint.pb").open("ab") as file:
         file.write(field(number, 1))
     warnings = laptime.run("model", "--verify", real, status=1).stderr
     assert [name for name in HASHES if name in warnings] == [HASHES[number - 1]]

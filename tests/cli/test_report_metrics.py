@@ -32,15 +32,14 @@ def test_people_get_the_bucket(laptime):
     text = laptime.run(
         "report", laptime.write("a", histogram([(0.1, 10), (0.5, 60), ("+Inf", 100)], 50))
     ).stdout
-    assert (
-        text.splitlines()[-1].split() == "h_seconds 100 500 ms 100–500 ms > 500 ms > 500 ms > 500 ms".split()
-    )
+    assert " ".join(text.splitlines()[-1].split()) == "h_seconds 100 500 ms 100–500 ms" + " > 500 ms" * 3
 
 
 def test_reads_openmetrics(laptime):
     rows, warnings = metrics(
         laptime,
-        '# TYPE a counter\na_total{z="1",b="x\\"\\n",e=""} 3 17.5 # {id="x"} 1\na_created{b="x\\"\\n",z="1"} 5\n'
+        '# TYPE a counter\na_total{z="1",b="x\\"\\n",e=""} 3 17.5 # {id="x"} 1\n'
+        'a_created{b="x\\"\\n",z="1"} 5\n'
         '# TYPE s summary\ns{quantile="0.5"} 2\ns{quantile="0.99"} NaN\ns_sum 8\ns_count 2\n'
         '# TYPE v info\nv_info{raw="two\nlines"} 1\n# EOF\n',
     )

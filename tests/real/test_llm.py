@@ -22,7 +22,11 @@ def llama(cache, model, *options):
     ports = free_ports(3)
     command = [cache / "llama/bin/llama-server", "-m", model, "--host", "127.0.0.1", "--port", str(ports[0])]
     return serving(
-        [*command, *"--alias tiny -c 8192 -np 4 -t 1 --metrics --offline".split(), *options],
+        [
+            *command,
+            *["--alias", "tiny", "-c", "8192", "-np", "4", "-t", "1", "--metrics", "--offline"],
+            *options,
+        ],
         model.parent,
         ports,
         "/health",
@@ -105,7 +109,10 @@ def test_embeddings(laptime, cache, model):
 )
 def test_genai_perf_runs_on_it(laptime, cache, address, options, count):
     (laptime.folder / "perf_analyzer").symlink_to(laptime.program)
-    command = f"profile -m tiny -u {address} --endpoint-type chat --streaming --tokenizer openai-community/gpt2 --synthetic-input-tokens-mean 20 --output-tokens-mean 10 {options}"
+    command = (
+        f"profile -m tiny -u {address} --endpoint-type chat --streaming --tokenizer openai-community/gpt2"
+    )
+    command += f" --synthetic-input-tokens-mean 20 --output-tokens-mean 10 {options}"
     path = {"PATH": f"{laptime.folder}:{os.environ['PATH']}"}
     subprocess.run(
         [cache / "genai-perf/bin/genai-perf", *command.split()],

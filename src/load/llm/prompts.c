@@ -109,7 +109,7 @@ static bool read_given(struct prompts *prompts, struct error *err)
         ok = error_set(err, "it is not text");
     buffer wrapped = {0};
     size_t number = 1;
-    for (const char *at = stream.next, *end = at; ok && at < stream.end; at = end + 1) {
+    for (const char *at = stream.next, *end = NULL; ok && at < stream.end; at = end + 1) {
         end = at + strcspn(at, "\r\n");
         struct slice text = slice_trim(slice_between(at, end));
         /* In an object, since a bare string is no document. */

@@ -46,7 +46,7 @@ bool prompts_open(struct prompts *prompts, struct error *err);
 
 void prompts_set_dialect(struct prompts *prompts, unsigned dialect);
 
-void prompts_write_probe(struct prompts *prompts, int64_t words, buffer *body);
+void prompts_write_probe(struct prompts *prompts, int64_t word_count, buffer *body);
 
 /* Returns how many tokens it asks for, or 0. */
 int64_t prompts_write_next(struct prompts *prompts, buffer *body);

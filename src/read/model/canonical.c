@@ -111,7 +111,7 @@ struct writer {
 };
 
 static bool write_message(struct writer *writer, struct slice message, const struct rule *own,
-                          int depth) /* NOLINT(misc-no-recursion) */
+                          int depth)
 {
     size_t first = writer->fields.count;
     struct proto proto = proto_of(message);

@@ -46,7 +46,7 @@ static const char *take_name(struct proto *cursor, struct arena *arena)
     return kept;
 }
 
-static void skip_value(struct proto *cursor, uint64_t type, int depth) /* NOLINT(misc-no-recursion) */
+static void skip_value(struct proto *cursor, uint64_t type, int depth)
 {
     static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
     cursor->is_broken |= type >= COUNT_OF(sizes) || depth > DEEPEST;

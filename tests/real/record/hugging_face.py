@@ -1,4 +1,4 @@
-"""Profiles MiniLM from Hugging Face in PyTorch and ONNX Runtime: as it is, and with something slow planted."""
+"""Profiles MiniLM from Hugging Face in PyTorch and ONNX Runtime: as it is, and with slowness planted."""
 
 import time
 from pathlib import Path

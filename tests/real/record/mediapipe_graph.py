@@ -13,7 +13,8 @@ output_stream: "out"
 profiler_config { trace_enabled: true enable_profiler: true trace_log_path: "%s/" trace_log_margin_usec: 1 }
 node { name: "first" calculator: "PassThroughCalculator" input_stream: "in" output_stream: "passed" }
 node {
-  name: "scale" calculator: "ImageTransformationCalculator" input_stream: "IMAGE:passed" output_stream: "IMAGE:out"
+  name: "scale" calculator: "ImageTransformationCalculator"
+  input_stream: "IMAGE:passed" output_stream: "IMAGE:out"
   options { [mediapipe.ImageTransformationCalculatorOptions.ext] { output_width: 500 output_height: 500 } }
 }
 """
