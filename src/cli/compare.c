@@ -1,5 +1,6 @@
 /* laptime compare: did the change really make it slower? */
 #include "analysis/causes_table.h"
+#include "analysis/charts.h"
 #include "analysis/compare_table.h"
 #include "analysis/compare_traces.h"
 #include "analysis/compare_words.h"
@@ -167,6 +168,8 @@ static bool write_tables(struct compare *compare, struct error *err)
     say_how_to_repeat(compare);
     compare_words_tally(document, &compare->comparison, compare->has_failed_gate);
 
+    if (compare->output.format.draws)
+        charts_of_comparison(document, &compare->comparison);
     if (!is_of_traces)
         output.selection.filters = (text_list){0};
     /* A log has room for whole names. */

@@ -1,3 +1,4 @@
+#include "analysis/charts.h"
 #include "analysis/load_table.h"
 #include "analysis/load_words.h"
 #include "base/interrupt.h"
@@ -127,7 +128,11 @@ static int conclude(const struct load_report *report)
 static bool write_table(struct load *load, const struct load_report *report, struct error *err)
 {
     struct document document = {0};
+    if (load->output.format.draws && !report->plan.is_llm)
+        document_say(&document, TONE_STRONG, "%s over %s", report->model, report->protocol);
     load_add_table(&document, report);
+    if (load->output.format.draws)
+        charts_of_load(&document, report);
     array_for_each (warning, &report->warnings)
         document_warn(&document, "%s", *warning);
     bool ok = output_render(&load->output, &load->options.output, &document, err);

@@ -232,7 +232,7 @@ void load_options_write_help(FILE *out)
         "  laptime load -m resnet -i grpc --request-rate-range 100:500:100 --format table\n"
         "  laptime load -m resnet -o new.json && laptime compare old.json new.json\n"
         "  laptime load --service-kind openai -u localhost:8000 --goodput ttft:200ms,tpot:30ms\n\n"
-        "Text output is perf_analyzer's. --format table, markdown, csv or json prints the table of levels in\n"
+        "Text output is perf_analyzer's. --format table, markdown, html, csv or json prints the table of levels in\n"
         "its place, and -o writes that table as well. For a language model the table is the default,\n"
         "unless --input-data is given.\n"
         "Exit status: 0 done, 2 the first level was unstable, 3 a window had no reply, 99 any other failure.\n",

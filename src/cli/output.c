@@ -14,7 +14,7 @@ enum { PIPE_WIDTH = 100, LEAST_WIDTH = 30, MOST_LINES = 40, PROMPT_LINES = 2 };
 
 const struct option_row output_option_rows[] = {
     {"format", 0, OPTION_TEXT, FIELD(format), "NAME",
-     "text (the default), markdown, csv, json, or a layout named above"},
+     "text (the default), markdown, html, csv, json, or a layout named above"},
     {"output", 'o', OPTION_TEXT, FIELD(path), "FILE", "write here; the extension picks the format"},
     {"view", 0, OPTION_LIST, FIELD(views), "A,B", "the tables to print"},
     {"cols", 0, OPTION_LIST, FIELD(selection.columns), "A,B", "the columns, by name, with * and ?"},
@@ -33,6 +33,7 @@ const struct option_row output_option_rows[] = {
 static const struct output_format formats[] = {
     {"text", ".txt", render_text, .is_for_people = true},
     {"markdown", ".md", render_markdown, .is_for_people = true},
+    {"html", ".html", render_html, .is_for_people = true, .draws = true},
     {"csv", ".csv", render_csv, .takes_one_table = true},
     {"json", ".json", render_json, .is_for_people = false},
 };
@@ -67,7 +68,8 @@ static bool format_by_extension(const char *path, struct output_format *format, 
             return true;
     }
     return error_set(
-        err, "%s: no format has the extension %s; use .txt, .md, .csv or .json, or give --format", path, dot);
+        err, "%s: no format has the extension %s; use .txt, .md, .html, .csv or .json, or give --format",
+        path, dot);
 }
 
 static struct render_options measure_screen(const struct output_options *options, bool is_terminal)

@@ -28,6 +28,7 @@ struct output_format {
     renderer *render; /* NULL for another tool's layout, which the verb writes itself */
     bool is_for_people;
     bool takes_one_table;
+    bool draws;
 };
 
 struct output {

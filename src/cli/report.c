@@ -1,5 +1,6 @@
 /* laptime report: where the time went. */
 #include "analysis/calculators.h"
+#include "analysis/charts.h"
 #include "analysis/metric_entries.h"
 #include "analysis/overview.h"
 #include "analysis/results_table.h"
@@ -97,7 +98,7 @@ static void write_help(FILE *out)
         "  laptime report before.prom after.prom            what a server did between two scrapes\n"
         "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
         "Views:\n"
-        "  overview     the first screen, in text and Markdown\n",
+        "  overview     the first screen, in text, Markdown and HTML\n",
         out);
     for (const struct view *view = views; view->name; view++)
         fprintf(out, "  %-12s %s\n", view->name, view->help);
@@ -172,7 +173,8 @@ static bool prepare(struct report *report, struct error *err)
     report->gathering.jobs = options->jobs;
     report->gathering.format_name = options->input_format;
     report->gathering.keeps_all_shapes = text_list_has(&options->output.views, "shapes");
-    report->gathering.wants_tree = is_folded(report) || text_list_has(&options->output.views, "tree");
+    report->gathering.wants_tree =
+        is_folded(report) || report->output.format.draws || text_list_has(&options->output.views, "tree");
     if (is_folded(report) && options->output.views.count)
         return error_set(
             err, "--format folded writes the tree, so --view does not apply; --layer picks the layer");
@@ -186,8 +188,11 @@ static bool prepare(struct report *report, struct error *err)
 
 static void add_view(struct report *report, const char *name)
 {
-    if (text_is(name, "overview") && report->haul.summary.recordings.count)
+    if (text_is(name, "overview") && report->haul.summary.recordings.count) {
         overview_add(&report->document, &report->haul.summary, &report->view);
+        if (report->output.format.draws)
+            charts_of_report(&report->document, &report->haul.summary, &report->view);
+    }
     if (text_is(name, "benchmarks"))
         results_table_add(&report->document, &report->haul.results,
                           report->view.shows_all || !report->view.is_for_people);

@@ -31,6 +31,26 @@ void document_warn(struct document *document, const char *format, ...)
     va_end(arguments);
 }
 
+void document_add_chart(struct document *document, struct chart chart)
+{
+    struct chart *kept = arena_new(&document->arena, struct chart, 1);
+    struct table *table = table_new(&document->arena, chart.table->name, chart.table->columns,
+                                    chart.table->column_count, NULL, 0, chart.table->row_size);
+    table_append(&document->arena, table, chart.table);
+    *kept = chart;
+    kept->table = table;
+    array_push(&document->blocks, (struct block){.chart = kept});
+}
+
+struct table *document_table(const struct document *document, const char *name)
+{
+    array_for_each (block, &document->blocks) {
+        if (block->table && text_is(block->table->name, name))
+            return block->table;
+    }
+    return NULL;
+}
+
 void document_free(struct document *document)
 {
     array_free(&document->blocks);

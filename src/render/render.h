@@ -13,7 +13,7 @@ struct render_options {
 
 typedef void renderer(struct document *document, const struct render_options *options, FILE *out);
 
-renderer render_text, render_markdown, render_csv, render_json, render_folded;
+renderer render_text, render_markdown, render_html, render_csv, render_json, render_folded;
 
 /* One row. In CSV a NULL row is the header; JSON has no line feed after it. */
 void csv_write_row(FILE *out, const struct table *table, const void *row);

@@ -8,8 +8,10 @@
 
 enum { SHORT_PROBE_WORDS = 4, LONG_PROBE_WORDS = 36 };
 
-static const char *const api_paths[] = {
-    [API_CHAT] = "/chat/completions", [API_COMPLETIONS] = "/completions", [API_EMBEDDINGS] = "/embeddings", [API_OTHER] = ""};
+static const char *const api_paths[] = {[API_CHAT] = "/chat/completions",
+                                        [API_COMPLETIONS] = "/completions",
+                                        [API_EMBEDDINGS] = "/embeddings",
+                                        [API_OTHER] = ""};
 
 static enum llm_api api_of(const char *path)
 {

@@ -110,8 +110,7 @@ struct writer {
     const char *fault;
 };
 
-static bool write_message(struct writer *writer, struct slice message, const struct rule *own,
-                          int depth)
+static bool write_message(struct writer *writer, struct slice message, const struct rule *own, int depth)
 {
     size_t first = writer->fields.count;
     struct proto proto = proto_of(message);

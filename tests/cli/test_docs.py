@@ -1,0 +1,64 @@
+"""The docs' commands run, and their links and flags exist."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def commands(page):
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    return [
+        shlex.split(line, comments=True)
+        for line in re.findall(r"^(?:laptime|\./dev run) (.*)", blocks, re.MULTILINE)
+    ]
+
+
+def test_commands_on_the_examples_run(laptime):
+    (laptime.folder / "examples").symlink_to(ROOT / "examples")
+    runnable = [command for page in PAGES for command in commands(page) if "examples/" in "".join(command)]
+    assert len(runnable) > 6
+    for command in runnable:
+        laptime.run(*command)
+
+
+def test_the_readme_shows_real_output(laptime, example):
+    shown = re.search(r"```\n(transformer.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert set(shown.splitlines()) - {"..."} <= set(laptime.run("report", example).stdout.splitlines())
+
+
+@each_page
+def test_flags_exist(laptime, page):
+    for verb, *words in commands(page):
+        known = re.findall(r"--?[\w-]+", laptime.run(verb, "--help").stdout)
+        assert {word for word in words if re.fullmatch(r"--?[a-z][\w-]*", word)} <= set(known)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_workflow_gates_a_change(laptime):
+    script = (ROOT / "examples/gate.yml").read_text().split("run: |\n")[1]
+    for side, name in (("ref", "after"), ("cmp", "before")):
+        laptime.write(f"{side}/results.csv", (ROOT / f"examples/{name}.csv").read_text())
+    (laptime.folder / "laptime/build").mkdir(parents=True)
+    (laptime.folder / "laptime/build/laptime").symlink_to(laptime.program)
+    environment = os.environ | {"BENCHMARK": "cat results.csv", "GITHUB_STEP_SUMMARY": "summary.md"}
+    assert subprocess.run(["bash", "-ec", script], cwd=laptime.folder, env=environment).returncode == 1
+    assert "| **SLOW** | decode" in (laptime.folder / "summary.md").read_text()

@@ -1,0 +1,129 @@
+"""Each way to install laptime, tried from outside the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+BUILD = Path(os.environ.get("LAPTIME", ROOT / "build/laptime")).parent
+pytestmark = pytest.mark.skipif(bool(os.environ.get("LAPTIME_SANITIZE")), reason="nobody installs that build")
+
+
+def run(*command, **options):
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=800, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_reports(program, example):
+    assert "10 steps" in run(program, "report", example, cwd="/")
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
+
+
+def test_the_link_shadows_nothing(prefix, example):
+    assert_reports(prefix / "bin/laptime", example)
+    assert [path.name for path in (prefix / "bin").iterdir()] == ["laptime"]
+    assert "laptime load" in run(prefix / "libexec/laptime/perf_analyzer", "--help")
+
+
+@pytest.mark.parametrize("verb", ["report", "compare", "load", "export", "model"])
+def test_a_man_page_has_the_docs_and_every_option(prefix, verb):
+    page = subprocess.run(
+        [
+            "groff",
+            "-man",
+            "-t",
+            "-Tutf8",
+            "-P-cbou",
+            "-rHY=0",
+            "-ww",
+            prefix / f"share/man/man1/laptime-{verb}.1",
+        ],
+        capture_output=True,
+        text=True,
+    )
+    usage = re.sub(r"\nRefused:\n.*?\n\n", "\n", run(prefix / "bin/laptime", verb, "--help"), flags=re.DOTALL)
+    assert page.stderr == ""
+    assert all(
+        flag in page.stdout.split("\nOPTIONS\n")[1]
+        for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage, re.MULTILINE)
+    )
+    assert (
+        re.findall(r"^## (.*)", (ROOT / f"docs/{verb}.md").read_text(), re.MULTILINE)[0].upper()
+        in page.stdout
+    )
+
+
+def test_shells_complete(prefix):
+    share = prefix / "share"
+    script = f". {share}/bash-completion/completions/laptime; COMP_WORDS=(laptime model --ver); COMP_CWORD=2; _laptime"
+    assert run("bash", "-c", script + '; echo "${COMPREPLY[@]}"') == "--verify\n"
+    assert run(
+        "fish",
+        "-c",
+        f"source {share}/fish/vendor_completions.d/laptime.fish; complete -C 'laptime model --ver'",
+    ).startswith("--verify\t")
+    typed = (
+        "zmodload zsh/zpty; zpty z zsh -f; "
+        f"zpty -w z 'fpath=({share}/zsh/vendor-completions $fpath); autoload compinit; compinit -uD'; "
+        "zpty -w z $'laptime model --ver\\t\\C-aecho got \\C-e $((6*7))'; zpty -r z out '*42*'; print $out"
+    )
+    assert "got laptime model --verify 42" in run("timeout", "20", "zsh", "-c", typed)
+
+
+def test_the_debian_package(tmp_path, example):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("laptime_*.deb")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert (
+        all(name in depends for name in ("libc6", "libsqlite3", "libjson-c", "libuv"))
+        and "mpi" not in depends
+    )
+    run("apt-get", "install", "--simulate", package)
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert_reports(tmp_path / "root/usr/bin/laptime", example)
+
+
+def test_fetch_content_needs_none_of_the_programs_dependencies(tmp_path):
+    recipe = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)[1]
+    shutil.copy(ROOT / "examples/instrumented/instrumented.c", tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(
+        f"cmake_minimum_required(VERSION 3.21)\nproject(app C)\nadd_executable(app instrumented.c)\n{recipe}"
+    )
+    settings = [
+        "-DLAPTIME_REPOSITORY=unused",
+        f"-DFETCHCONTENT_SOURCE_DIR_LAPTIME={ROOT}",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON",
+    ]
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", *settings)
+    run("cmake", "--build", tmp_path / "build", "-j2")
+    assert "toy_requests_total" in run(tmp_path / "build/app")
+
+
+@pytest.mark.fetched
+def test_pip_builds_it_from_git_and_the_wheel_carries_its_libraries(tmp_path, cache, example):
+    for name in ("source", "wheel"):
+        run(sys.executable, "-m", "venv", tmp_path / name)
+    run(tmp_path / "source/bin/pip", "install", f"git+file://{ROOT}")
+    assert_reports(tmp_path / "source/bin/laptime", example)
+
+    run(ROOT / "dev", "package", "wheel", tmp_path / "dist", env=os.environ | {"LAPTIME_CACHE": str(cache)})
+    run(tmp_path / "wheel/bin/pip", "install", "--no-index", *(tmp_path / "dist").glob("*manylinux*.whl"))
+    assert_reports(tmp_path / "wheel/bin/laptime", example)
+    libraries = run("ldd", next((tmp_path / "wheel").glob("lib/*/site-packages/laptime/laptime")))
+    assert all(
+        "laptime.libs" in line
+        for line in libraries.splitlines()
+        if re.search("sqlite|json|ssl|uv", line.split()[0])
+    )

@@ -1,0 +1,164 @@
+"""The HTML pages in real Chromium."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+sys.path.append(str(Path(__file__).parent.parent / "cli"))
+from loading import load
+from serving import Model
+from traces import span, step, trace
+
+HOSTILE = '</script><img src=x onerror="document.title=1">&amp;'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    # It resolves no name, so that the browser's own errands go nowhere.
+    for argument in (
+        "--headless=new",
+        "--no-sandbox",
+        "--disable-dev-shm-usage",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ):
+        options.add_argument(argument)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options=options, service=Service("/usr/bin/chromedriver")) as driver:
+        yield driver
+
+
+@pytest.fixture
+def visit(browser, laptime):
+    def open_page(name, width=1100):
+        browser.set_window_size(width, 900)
+        browser.get((laptime.folder / name).as_uri())
+        return [caption.text for caption in browser.find_elements(By.TAG_NAME, "figcaption")]
+
+    yield open_page
+    assert browser.get_log("browser") == []
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+def names(section):
+    return section.parent.execute_script(
+        "return [...arguments[0].querySelectorAll('tbody tr:not([hidden])')].map(row => row.cells[0].textContent)",
+        section,
+    )
+
+
+def test_tables_sort_and_filter(laptime, browser, visit, example):
+    laptime.run("report", example, "-o", "a.html")
+    assert visit("a.html")[0] == "Step time on the host"
+    section = browser.find_element(By.XPATH, "//section[.//button='Top host operations']")
+    calls = section.find_element(By.XPATH, ".//button[.='calls']")
+    counts = {row["name"]: row["count"] for row in laptime.report(example)["ops"]}
+    for descends in (True, False):
+        calls.click()
+        shown = [counts[name] for name in names(section)]
+        assert shown == sorted(counts.values(), reverse=descends)
+    section.find_element(By.TAG_NAME, "input").send_keys("AddMM")
+    assert set(names(section)) == {name for name in counts if "addmm" in name.lower()}
+
+
+def test_the_flame_graph_zooms(laptime, browser, visit):
+    laptime.run(
+        "report",
+        laptime.write(
+            "t.json", trace(step(0, 0, 100), span("a", 0, 60), span("b", 60, 20), span("c", 60, 5))
+        ),
+        "-o",
+        "a.html",
+    )
+    visit("a.html")
+    frames = {
+        frame.find_element(By.TAG_NAME, "text").text: frame
+        for frame in browser.find_elements(By.CLASS_NAME, "frame")
+    }
+
+    def widths():
+        return [float(frames[name].get_dom_attribute("width").rstrip("%")) for name in "abc"]
+
+    assert widths() == [60, 20, 5]
+    frames["b"].find_element(By.TAG_NAME, "rect").click()
+    assert widths() == [0, 100, 25]
+    frames["all"].find_element(By.TAG_NAME, "rect").click()
+    assert widths() == [60, 20, 5]
+
+
+def test_names_stay_text_and_a_narrow_window_holds_the_page(laptime, browser, visit):
+    for name, length in (("a.json", 10), ("b.json", 40)):
+        laptime.write(
+            name,
+            trace(
+                *(
+                    event
+                    for i in range(5)
+                    for event in (step(i, 100 * i, length + 1), span(HOSTILE, 100 * i, length))
+                )
+            ),
+        )
+    laptime.run("report", "a.json", "-o", "a.html")
+    laptime.run("compare", "a.json", "b.json", "-o", "b.html", status=1)
+    for page in ("a.html", "b.html"):
+        captions = visit(page, width=400)
+        assert HOSTILE in browser.find_element(By.TAG_NAME, "main").text
+        assert (
+            not browser.find_elements(By.TAG_NAME, "img")
+            and len(browser.find_elements(By.TAG_NAME, "script")) == 1
+        )
+        assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    assert captions == ["Changes", "What the change of a step is made of"]
+
+
+def test_compare_plots_along_a_parameter(laptime, visit):
+    for name, factor in (("a.json", 1), ("b.json", 0.5)):
+        runs = [
+            {
+                "name": f"BM_copy/{size}",
+                "real_time": size * factor,
+                "cpu_time": size * factor,
+                "time_unit": "us",
+                "iterations": 1,
+            }
+            for size in (8, 64, 512)
+        ]
+        laptime.write(name, {"context": {"num_cpus": 1}, "benchmarks": runs})
+    laptime.run("compare", "a.json", "b.json", "-o", "a.html")
+    assert "BM_copy/8 and its kin" in visit("a.html")[1]
+
+
+def test_load_has_its_three_charts(laptime, visit):
+    load(
+        laptime,
+        Model(script=lambda request: 0.002),
+        "--concurrency-range=1:3",
+        "--request-count=20",
+        "-o",
+        "a.html",
+    )
+    assert visit("a.html") == [
+        "Latency against throughput",
+        "What the mean latency is made of",
+        "The distribution of latency",
+    ]
+
+
+def test_a_page_stays_small(laptime):
+    events = [
+        span(f"{'operator_' * 30}{i}", 10 * i, 9, cat=cat)
+        for i in range(20000)
+        for cat in ("cpu_op", "python_function")
+    ]
+    laptime.run(
+        "report",
+        laptime.write("t.json", trace(*events, *(step(i, 10 * i, 10) for i in range(20000)))),
+        "-o",
+        "a.html",
+    )
+    assert (laptime.folder / "a.html").stat().st_size < 3e6
