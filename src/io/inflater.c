@@ -3,18 +3,16 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     BLOCK_COUNT = 4,
     BLOCK_BYTES = 256 * 1024,
-    /* gzread drops all that a call inflated if the call meets corrupt data, so calls are small. */
-    CALL_BYTES = 64 * 1024,
-    ZLIB_BUFFER_BYTES = 16 * 1024,
+    INPUT_BYTES = 64 * 1024,
 };
 
 struct block {
@@ -24,9 +22,13 @@ struct block {
 };
 
 struct inflater {
-    gzFile file;
+    int fd;
+    struct inflate_state state; /* its input is also what was read ahead of a plain file */
+    uint8_t input[INPUT_BYTES];
+    int64_t read_bytes;
+    bool is_over;
     int64_t position;
-    /* Set by the thread that calls zlib, when the input ends. */
+    /* Set by the thread that reads, when the input ends. */
     enum input_ending ending;
     int read_errno;
 
@@ -40,24 +42,72 @@ struct inflater {
     bool is_closing;
 };
 
-/* Reads until `capacity` is reached or the input ends. */
-static size_t read_fully(struct inflater *inflater, char *bytes, size_t capacity)
+/* Reads until there are `least` bytes or the input ends. */
+static size_t read_at_least(struct inflater *inflater, void *bytes, size_t least, size_t capacity)
 {
-    for (size_t size = 0; size < capacity;) {
-        int count = gzread(inflater->file, bytes + size, (unsigned)MIN(capacity - size, CALL_BYTES));
-        if (count <= 0) {
-            int status = Z_OK;
-            int cause = errno;
-            gzerror(inflater->file, &status);
-            if (status == Z_ERRNO || status == Z_MEM_ERROR)
-                inflater->read_errno = status == Z_ERRNO ? cause : ENOMEM;
-            else if (status != Z_OK)
-                inflater->ending = status == Z_BUF_ERROR ? INPUT_GZIP_CUT : INPUT_GZIP_CORRUPT;
-            return size;
-        }
-        size += (size_t)count;
+    size_t size = 0;
+    while (size < least && !inflater->is_over) {
+        ssize_t count = read(inflater->fd, (char *)bytes + size, capacity - size);
+        if (count < 0 && errno == EINTR)
+            continue;
+        inflater->read_errno = count < 0 ? errno : 0;
+        inflater->is_over = count <= 0;
+        size += (size_t)MAX(count, 0);
     }
-    return capacity;
+    inflater->read_bytes += (int64_t)size;
+    return size;
+}
+
+/* Whether there are that many bytes of input. */
+static bool has_input(struct inflater *inflater, size_t least)
+{
+    struct inflate_state *state = &inflater->state;
+    if (state->avail_in >= least)
+        return true;
+    state->next_in = memmove(inflater->input, state->next_in, state->avail_in);
+    state->avail_in += (uint32_t)read_at_least(inflater, inflater->input + state->avail_in,
+                                               least - state->avail_in, INPUT_BYTES - state->avail_in);
+    return state->avail_in >= least;
+}
+
+/* A file can be several gzip members. As in gzip itself, anything else after one is ignored. */
+static bool start_member(struct inflater *inflater)
+{
+    struct inflate_state *state = &inflater->state;
+    if (!has_input(inflater, 2) || memcmp(state->next_in, "\x1f\x8b", 2) != 0)
+        return false;
+    isal_inflate_reset(state);
+    state->crc_flag = ISAL_GZIP;
+    /* ISA-L loses its place in a header that comes in pieces. */
+    has_input(inflater, INPUT_BYTES / 2);
+    return true;
+}
+
+/* The result is short only at the end. */
+static size_t inflate_block(struct inflater *inflater, char bytes[BLOCK_BYTES])
+{
+    struct inflate_state *state = &inflater->state;
+    state->next_out = (uint8_t *)bytes;
+    state->avail_out = BLOCK_BYTES;
+    while (state->avail_out > 0 && inflater->ending == INPUT_WHOLE &&
+           (state->block_state != ISAL_BLOCK_FINISH || start_member(inflater))) {
+        bool is_starved = !has_input(inflater, 1);
+        if (isal_inflate(state) < 0)
+            inflater->ending = INPUT_GZIP_CORRUPT;
+        else if (is_starved && state->avail_out > 0 && state->block_state != ISAL_BLOCK_FINISH)
+            inflater->ending = INPUT_GZIP_CUT;
+    }
+    return BLOCK_BYTES - state->avail_out;
+}
+
+static size_t read_plain(struct inflater *inflater, char *bytes, size_t capacity)
+{
+    struct inflate_state *state = &inflater->state;
+    size_t size = MIN(capacity, (size_t)state->avail_in);
+    memcpy(bytes, state->next_in, size);
+    state->next_in += size;
+    state->avail_in -= (uint32_t)size;
+    return size + read_at_least(inflater, bytes + size, capacity - size, capacity - size);
 }
 
 static void *inflate_ahead(void *argument)
@@ -65,8 +115,8 @@ static void *inflate_ahead(void *argument)
     struct inflater *inflater = argument;
     for (bool more = true; more;) {
         struct block *block = &inflater->blocks[inflater->filled_count % BLOCK_COUNT];
-        block->size = read_fully(inflater, block->bytes, BLOCK_BYTES);
-        block->position = gzoffset(inflater->file);
+        block->size = inflate_block(inflater, block->bytes);
+        block->position = inflater->read_bytes - inflater->state.avail_in;
 
         pthread_mutex_lock(&inflater->lock);
         inflater->filled_count++;
@@ -102,9 +152,10 @@ static size_t take_inflated(struct inflater *inflater, char *bytes, size_t capac
 struct inflater *inflater_open(int fd, struct error *err)
 {
     struct inflater *inflater = memory_new(1, sizeof *inflater);
-    inflater->file = memory_check(gzdopen(fd, "rb"));
-    gzbuffer(inflater->file, ZLIB_BUFFER_BYTES);
-    if (gzdirect(inflater->file))
+    inflater->fd = fd;
+    isal_inflate_init(&inflater->state);
+    inflater->state.next_in = inflater->input;
+    if (!start_member(inflater))
         return inflater;
 
     inflater->blocks = memory_new(BLOCK_COUNT, sizeof *inflater->blocks);
@@ -125,7 +176,7 @@ bool inflater_read(struct inflater *inflater, char *bytes, size_t capacity, size
     if (inflater->blocks) {
         *size = take_inflated(inflater, bytes, capacity);
     } else {
-        *size = inflater->read_errno ? 0 : read_fully(inflater, bytes, capacity);
+        *size = read_plain(inflater, bytes, capacity);
         inflater->position += (int64_t)*size;
     }
     return *size > 0 || !inflater->read_errno || error_set(err, "%s", strerror(inflater->read_errno));
@@ -160,6 +211,6 @@ void inflater_close(struct inflater *inflater)
         pthread_mutex_destroy(&inflater->lock);
         free(inflater->blocks);
     }
-    gzclose_r(inflater->file);
+    close(inflater->fd);
     free(inflater);
 }

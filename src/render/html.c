@@ -112,8 +112,12 @@ static void write_block(struct arena *arena, FILE *out, const struct block *bloc
 {
     if (block->table)
         write_table(arena, out, block->table);
-    else if (block->text)
-        write_paragraph(arena, out, block->is_finding ? "finding" : tones[block->tone], block->text);
+    /* Characters that draw are no use beside a chart. */
+    const char *text = block->text ? block->text : "";
+    while (*text == ' ' || text_starts_with(text, "\xe2\x96"))
+        text += *text == ' ' ? 1 : strlen("▁");
+    if (*text)
+        write_paragraph(arena, out, block->is_finding ? "finding" : tones[block->tone], text);
 }
 
 /* The opening words and the findings come first, then the charts, then the rest. */

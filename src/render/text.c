@@ -148,12 +148,32 @@ static bool is_too_cramped(const struct screen *counter, const struct document *
     return least - hidden + MIN(hidden, counter->options->height / 4) > counter->options->height;
 }
 
+/* Puts a pointer in place of the last finding. False if only one is left. */
+static bool hide_finding(struct document *document)
+{
+    struct block *last = NULL;
+    size_t count = 0;
+    array_for_each (block, &document->blocks) {
+        count += block->is_finding;
+        last = block->is_finding ? block : last;
+    }
+    if (!last || count < 2)
+        return false;
+    if (last < array_last(&document->blocks) && last[1].text && last[1].continues) {
+        memmove(last, last + 1, (size_t)(array_last(&document->blocks) - last) * sizeof *last);
+        document->blocks.count--;
+    }
+    *last = (struct block){.text = "More: --view findings.", .tone = TONE_QUIET, .continues = true};
+    return true;
+}
+
 void render_text(struct document *document, const struct render_options *options, FILE *out)
 {
     struct screen counter = {&document->arena, options, NULL};
     while (is_too_cramped(&counter, document) && drop_table(document))
         continue;
-    while (write_blocks(&counter, document) > options->height && hide_row(document))
+    while (write_blocks(&counter, document) > options->height &&
+           (hide_row(document) || hide_finding(document)))
         continue;
     write_blocks(&(struct screen){&document->arena, options, out}, document);
 }

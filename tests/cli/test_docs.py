@@ -14,7 +14,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def commands(page):
-    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).replace("\\\n", "")
     return [
         shlex.split(line, comments=True)
         for line in re.findall(r"^(?:laptime|\./dev run) (.*)", blocks, re.MULTILINE)

@@ -206,7 +206,6 @@ def test_one_full_disk_loses_no_other_result(laptime):
     [
         ("--trace-level TIMESTAMPS", "--trace-level is not supported"),
         ("--periodic=1:2", "--periodic-concurrency-range is not supported"),
-        ("--enable-mpi", "--enable-mpi is not supported"),
         ("--service-kind torchserve", "--service-kind torchserve is not supported"),
         ("--shared-memory cuda", "--shared-memory cuda is not supported"),
         ("--request 3", "--request-parameter or --request-rate-range"),
@@ -250,7 +249,7 @@ def test_old_short_options(laptime):
 def test_the_manual_has_every_flag(laptime):
     flags = set(re.findall(r"^ +(?:-\w, )?(--?[\w-]+)", laptime.run("load", "--help").stdout, re.MULTILINE))
     shared = set(re.findall(r"--[\w-]+", laptime.run("report", "--help").stdout))
-    manual = (ROOT / "docs/perf-analyzer.md").read_text() + (ROOT / "docs/load.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("perf-analyzer", "load", "llm"))
     assert len(flags) > 70 and not flags - shared - set(re.findall(r"`(--?[\w-]+)", manual))
 
 

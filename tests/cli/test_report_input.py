@@ -1,8 +1,11 @@
 """Files as they really come: compressed, re-saved, damaged, foreign and too large."""
 
 import gzip
+import io
+import itertools
 import json
 import os
+import random
 import resource
 import zlib
 
@@ -242,3 +245,16 @@ def test_stray_bytes_between_events_cost_no_event(laptime, stray):
     tables = laptime.report(laptime.write("trace.json", around(named(b"a") + stray + named(b"b"))))
     assert figures(tables).keys() == {"sound", "a", "b"}
     assert tables["warnings"]
+
+
+def test_gzip_members_may_end_anywhere(laptime, example):
+    plain = gzip.decompress(example.read_bytes())
+    expected, chance = laptime.report(example)["ops"], random.Random(1)
+    for count in (1, 7, 3000):
+        cuts = [0, *sorted(chance.choices(range(len(plain)), k=count)), len(plain)]
+        packed = io.BytesIO()
+        for start, end in itertools.pairwise(cuts):
+            with gzip.GzipFile("n" * chance.randrange(200), "wb", chance.choice([0, 1, 6]), packed) as member:
+                member.write(plain[start:end])
+        tables = laptime.report("-", input=packed.getvalue() + bytes(9))
+        assert tables["ops"] == expected and not tables["warnings"]

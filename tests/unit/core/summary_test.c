@@ -47,7 +47,7 @@ static char *describe(struct summary summary)
     struct document document = {0};
     summary_sort_recordings(&summary);
     for (const struct view *view = views; view->name; view++)
-        view->add(&document, &summary, &(struct view_options){.layers = ~0U});
+        view_add(&document, view, &summary, &(struct view_options){.layers = ~0U});
     render_json(&document, NULL, out);
     array_for_each (recording, &summary.recordings) {
         array_for_each (total, &recording->totals)
