@@ -18,6 +18,14 @@ target_include_directories(scan_portable_test PRIVATE unit)
 target_link_libraries(scan_portable_test PRIVATE laptime_core PkgConfig::TEST_PACKAGES)
 add_test(NAME scan_portable_test COMMAND scan_portable_test)
 
+if(LAPTIME_SANITIZE MATCHES fuzzer)
+  foreach(name files events)
+    add_executable(fuzz_${name} fuzz/${name}.c)
+    target_link_libraries(fuzz_${name} PRIVATE laptime_core)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
+
 # ThreadSanitizer goes with no other sanitizer, so these have their own build of the library.
 if(NOT LAPTIME_SANITIZE)
   file(GLOB library_sources CONFIGURE_DEPENDS ../lib/*.c ../lib/internal/*.c)

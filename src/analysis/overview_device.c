@@ -140,9 +140,9 @@ void overview_add_busy(struct document *document, const struct summary *summary)
     array_for_each (recording, &summary->recordings) {
         array_for_each (device, &recording->devices)
             bars_ns += (double)device->covered.span_ns / (double)recording->devices.count;
+        double share = fraction_of(recording_steps_per_device(recording), (int64_t)recording->steps.count);
         array_for_each (step, &recording->steps)
-            steps_ns += (double)MAX(step->device_ns, 0) * (double)recording_steps_per_device(recording) /
-                        (double)recording->steps.count;
+            steps_ns += (double)MAX(step->device_ns, 0) * share;
     }
     if (2 * bars_ns < steps_ns)
         document_go_on(
