@@ -93,10 +93,13 @@ def man_page(name: str, summary: str, usage: str, source: Path, body: list[str])
 
 
 def bash(verbs: list[Verb]) -> Iterator[str]:
-    yield f'_laptime() {{\n    local word=${{COMP_WORDS[COMP_CWORD]}} words="{" ".join(verb.name for verb in verbs)} --help --version"'
-    yield "    if ((COMP_CWORD > 1)); then\n        [[ $word == -* ]] || return\n        case ${COMP_WORDS[1]} in"
+    names = " ".join(verb.name for verb in verbs)
+    yield f'_laptime() {{\n    local word=${{COMP_WORDS[COMP_CWORD]}} words="{names} --help --version"'
+    yield "    if ((COMP_CWORD > 1)); then\n        [[ $word == -* ]] || return"
+    yield "        case ${COMP_WORDS[1]} in"
     for verb in verbs:
-        yield f'        {verb.name}) words="{" ".join(flag for option in verb.options for flag in option.flags)}" ;;'
+        flags = " ".join(flag for option in verb.options for flag in option.flags)
+        yield f'        {verb.name}) words="{flags}" ;;'
     yield '        esac\n    fi\n    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")\n}'
     yield "complete -o default -F _laptime laptime"
 
@@ -129,7 +132,8 @@ def fish(verbs: list[Verb]) -> Iterator[str]:
                 + f" -l {option.name}" * bool(option.name)
                 + " -r" * bool(option.value)
             )
-            yield f"complete -c laptime -n '__fish_seen_subcommand_from {verb.name}'{flags} -d '{plain(option.help)}'"
+            condition = f"__fish_seen_subcommand_from {verb.name}"
+            yield f"complete -c laptime -n '{condition}'{flags} -d '{plain(option.help)}'"
 
 
 def main(laptime: str, folder: Path) -> None:

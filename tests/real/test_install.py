@@ -67,7 +67,8 @@ def test_a_man_page_has_the_docs_and_every_option(prefix, verb):
 
 def test_shells_complete(prefix):
     share = prefix / "share"
-    script = f". {share}/bash-completion/completions/laptime; COMP_WORDS=(laptime model --ver); COMP_CWORD=2; _laptime"
+    script = f". {share}/bash-completion/completions/laptime; "
+    script += "COMP_WORDS=(laptime model --ver); COMP_CWORD=2; _laptime"
     assert run("bash", "-c", script + '; echo "${COMPREPLY[@]}"') == "--verify\n"
     assert run(
         "fish",

@@ -47,7 +47,8 @@ def visit(browser, laptime):
 
 def names(section):
     return section.parent.execute_script(
-        "return [...arguments[0].querySelectorAll('tbody tr:not([hidden])')].map(row => row.cells[0].textContent)",
+        "return [...arguments[0].querySelectorAll('tbody tr:not([hidden])')]"
+        ".map(row => row.cells[0].textContent)",
         section,
     )
 
