@@ -7,11 +7,10 @@ static size_t run_start(const struct intervals *intervals, size_t run)
                                                 : intervals->list.count;
 }
 
-static struct intervals merge_pairs_of_runs(const struct intervals *intervals)
+static void merge_pairs_of_runs(const struct intervals *intervals, struct intervals *merged)
 {
-    struct intervals merged = {0};
-    array_reserve(&merged.list, intervals->list.count + 1);
     const struct interval *items = intervals->list.items;
+    merged->list.count = merged->run_starts.count = 0;
     for (size_t run = 0; run <= intervals->run_starts.count; run += 2) {
         size_t left = run_start(intervals, run), middle = run_start(intervals, run + 1),
                end = run_start(intervals, run + 2);
@@ -19,19 +18,22 @@ static struct intervals merge_pairs_of_runs(const struct intervals *intervals)
             bool takes_left =
                 right == end || (left < middle && items[left].start_ns <= items[right].start_ns);
             const struct interval *next = &items[takes_left ? left++ : right++];
-            intervals_add(&merged, next->start_ns, next->end_ns);
+            intervals_add(merged, next->start_ns, next->end_ns);
         }
     }
-    return merged;
 }
 
 int64_t intervals_unite(struct intervals *intervals)
 {
+    struct intervals spare = {0};
     while (intervals->run_starts.count > 0) {
-        struct intervals old = *intervals;
-        *intervals = merge_pairs_of_runs(&old);
-        intervals_free(&old);
+        merge_pairs_of_runs(intervals, &spare);
+        struct intervals merged = spare;
+        spare = *intervals;
+        *intervals = merged;
     }
+    intervals_free(&spare);
+    intervals->recent = 0;
     int64_t ns = 0;
     array_for_each (interval, &intervals->list)
         ns += interval->end_ns - interval->start_ns;

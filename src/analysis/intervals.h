@@ -19,13 +19,15 @@ struct intervals {
 /* Fastest when added in long runs in order of start. */
 static inline void intervals_add(struct intervals *intervals, int64_t start_ns, int64_t end_ns)
 {
-    struct interval *last = intervals->list.count ? array_last(&intervals->list) : NULL;
-    if (last && start_ns >= last->start_ns && start_ns <= last->end_ns) {
-        last->end_ns = MAX(last->end_ns, end_ns);
-        return;
+    if (intervals->list.count > 0) {
+        struct interval *last = array_last(&intervals->list);
+        if (start_ns < last->start_ns) {
+            array_push(&intervals->run_starts, intervals->list.count);
+        } else if (start_ns <= last->end_ns) {
+            last->end_ns = MAX(last->end_ns, end_ns);
+            return;
+        }
     }
-    if (last && start_ns < last->start_ns)
-        array_push(&intervals->run_starts, intervals->list.count);
     array_push(&intervals->list, (struct interval){start_ns, end_ns});
 }
 
