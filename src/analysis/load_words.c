@@ -9,20 +9,12 @@ static const char *rate(struct arena *arena, const struct load_level *level, int
                          : arena_printf(arena, "%.*f", decimals_for(value), value);
 }
 
-static void add_known(int64_t *sum, int64_t count)
-{
-    *sum = *sum == NO_VALUE || count == NO_VALUE ? NO_VALUE : *sum + count;
-}
-
 void load_words_introduce(struct document *document, const struct load_report *report)
 {
     struct token_counts all = {0};
     double requests = 0;
     array_for_each (level, &report->levels) {
-        add_known(&all.input, level->tokens.counts.input);
-        add_known(&all.cached, level->tokens.counts.cached);
-        add_known(&all.output, level->tokens.counts.output);
-        all.counted_by_events += level->tokens.counts.counted_by_events;
+        token_counts_add(&all, &level->tokens.counts);
         requests += (double)level->requests;
     }
     if (requests == 0)

@@ -28,6 +28,8 @@ struct token_counts {
     int64_t reconnects;
 };
 
+void token_counts_add(struct token_counts *sum, const struct token_counts *more);
+
 struct token_figures {
     struct token_counts counts;
     struct time_spread ttft, first_content, tpot, gap;

@@ -151,6 +151,11 @@ const char *json_tree_as_text(json_object *value)
     return value ? json_object_get_string(value) : "null";
 }
 
+const char *json_tree_compact(json_object *value)
+{
+    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
 const char *json_tree_text(json_object *object, const char *key)
 {
     return json_object_get_string(json_tree_get(object, key));

@@ -24,6 +24,9 @@ json_object *json_tree_get(json_object *object, const char *key);
 const char *json_tree_as_text(json_object *value);
 const char *json_tree_text(json_object *object, const char *key);
 
+/* Any value as JSON without spaces. It lasts until the value changes, or is written again. */
+const char *json_tree_compact(json_object *value);
+
 /* A number, or a string that holds one; otherwise NaN. */
 double json_tree_as_number(json_object *value);
 double json_tree_number(json_object *object, const char *key);

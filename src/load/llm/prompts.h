@@ -54,8 +54,3 @@ int64_t prompts_write_next(struct prompts *prompts, buffer *body);
 int64_t prompts_words_for(const struct prompts *prompts, double tokens);
 
 void prompts_free(struct prompts *prompts);
-
-static inline const char *json_tree_compact(json_object *value)
-{
-    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-}

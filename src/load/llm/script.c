@@ -1,8 +1,8 @@
 #include "load/llm/script.h"
 
 #include "base/pool.h"
+#include "io/json_tree.h"
 #include "io/stream.h"
-#include "load/llm/prompts.h"
 
 #include <math.h>
 

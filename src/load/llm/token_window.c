@@ -4,24 +4,6 @@
 
 #include <math.h>
 
-static int64_t sum_known(int64_t a, int64_t b)
-{
-    return a == NO_VALUE || b == NO_VALUE ? NO_VALUE : a + b;
-}
-
-static void add_counts(struct token_counts *sum, const struct token_counts *more)
-{
-    sum->input = sum_known(sum->input, more->input);
-    sum->output = sum_known(sum->output, more->output);
-    sum->cached = sum_known(sum->cached, more->cached);
-    sum->events += more->events;
-    sum->bunched_events += more->bunched_events;
-    sum->counted_by_events += more->counted_by_events;
-    sum->stopped_short += more->stopped_short;
-    sum->untimed += more->untimed;
-    sum->reconnects += more->reconnects;
-}
-
 static bool is_within(int64_t ns, int64_t limit_ns)
 {
     return limit_ns == 0 || ns <= limit_ns;
@@ -31,7 +13,7 @@ void token_window_add(struct token_window *window, const struct token_record *re
                       int64_t latency_ns, const struct service_limits *limits)
 {
     int64_t ttft_ns = latency_ns, tpot_ns = 0;
-    add_counts(&window->counts, &record->counts);
+    token_counts_add(&window->counts, &record->counts);
     timing_merge(&window->gaps, &record->gaps);
     if (record->first_ns) {
         double later_tokens = (double)record->counts.output / (double)record->choice_count - 1;
@@ -56,7 +38,7 @@ static void append(duration_list *list, const duration_list *more)
 
 void token_window_absorb(struct token_window *window, const struct token_window *later)
 {
-    add_counts(&window->counts, &later->counts);
+    token_counts_add(&window->counts, &later->counts);
     append(&window->ttfts, &later->ttfts);
     append(&window->first_contents, &later->first_contents);
     append(&window->tpots, &later->tpots);
