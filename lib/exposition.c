@@ -2,6 +2,7 @@
  * every reader takes. */
 #include "internal/escape.h"
 #include "internal/file.h"
+#include "internal/memory_stream.h"
 #include "internal/metrics.h"
 
 #include <float.h>
@@ -160,14 +161,12 @@ static bool write_family(struct writer *writer)
 
 lap_status lap_registry_render(const lap_registry *registry, lap_format format, char **text, size_t *size)
 {
-    size_t own_size = 0;
     *text = NULL;
     if (!registry || (unsigned)format > LAP_OPENMETRICS)
         return LAP_ERROR_ARGUMENT;
     /* For this thread alone, and only until it returns. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    struct writer writer = {plain ? open_memstream(text, size ? size : &own_size) : NULL,
-                            format == LAP_OPENMETRICS};
+    struct writer writer = {plain ? lap_open_memory_stream(text, size) : NULL, format == LAP_OPENMETRICS};
     bool ok = writer.out != NULL;
     if (ok) {
         locale_t old = uselocale(plain);

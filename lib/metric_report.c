@@ -1,5 +1,6 @@
 /* The layout of the metric table. It is XLA's byte for byte, but for the defects that docs/xla.md lists. */
 #include "internal/escape.h"
+#include "internal/memory_stream.h"
 #include "internal/metric_table.h"
 #include "internal/number.h"
 
@@ -186,7 +187,7 @@ lap_status lap_metric_table_report(lap_metric_table *table, double total, char *
     struct item *items = calloc(table->count + 1, sizeof *items);
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     size_t size = 0;
-    FILE *out = metric_name && entry_name && items && c_locale ? open_memstream(report, &size) : NULL;
+    FILE *out = metric_name && entry_name && items && c_locale ? lap_open_memory_stream(report, &size) : NULL;
     if (out) {
         locale_t callers_locale = uselocale(c_locale);
         struct report layout = {table, metric_name, entry_name, .total = total, .out = out};

@@ -2,6 +2,7 @@
  * track of their own. */
 #include "internal/escape.h"
 #include "internal/file.h"
+#include "internal/memory_stream.h"
 #include "internal/spans.h"
 
 #include <errno.h>
@@ -113,14 +114,12 @@ static void write_trace(FILE *out, const struct lap_span_snapshot *snapshot)
 lap_status lap_spans_render(char **text, size_t *size)
 {
     struct lap_span_snapshot snapshot;
-    size_t own_size = 0;
     *text = NULL;
     bool ok = lap_spans_snapshot(&snapshot);
     if (ok && snapshot.span_count)
         qsort(snapshot.spans, snapshot.span_count, sizeof *snapshot.spans, by_thread_and_start);
-    FILE *out = ok && mark_crossing(snapshot.spans, snapshot.span_count)
-                    ? open_memstream(text, size ? size : &own_size)
-                    : NULL;
+    FILE *out =
+        ok && mark_crossing(snapshot.spans, snapshot.span_count) ? lap_open_memory_stream(text, size) : NULL;
     if (out) {
         write_trace(out, &snapshot);
         lap_close_memory_stream(out, text);

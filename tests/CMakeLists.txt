@@ -11,19 +11,14 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# The scanner is all in its header, so one test covers both twins.
-add_executable(scan_portable_test unit/io/scan_test.c)
-target_compile_definitions(scan_portable_test PRIVATE LAPTIME_PORTABLE)
-target_include_directories(scan_portable_test PRIVATE unit)
-target_link_libraries(scan_portable_test PRIVATE laptime_core PkgConfig::TEST_PACKAGES)
-add_test(NAME scan_portable_test COMMAND scan_portable_test)
-
+# Its own clock, loop and channel take the place of the program's.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_executable(fuzz ${fuzz_sources})
+target_link_libraries(fuzz PRIVATE laptime_core)
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(LAPTIME_SANITIZE MATCHES fuzzer)
-  foreach(name files events)
-    add_executable(fuzz_${name} fuzz/${name}.c)
-    target_link_libraries(fuzz_${name} PRIVATE laptime_core)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  endforeach()
+  target_compile_definitions(fuzz PRIVATE WITH_LIBFUZZER)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
 # ThreadSanitizer goes with no other sanitizer, so these have their own build of the library.
@@ -39,10 +34,13 @@ if(NOT LAPTIME_SANITIZE)
     target_link_libraries(${name}_tsan_test PRIVATE laptime_tsan PkgConfig::TEST_PACKAGES Threads::Threads m)
     add_test(NAME ${name}_tsan_test COMMAND ${name}_tsan_test)
   endforeach()
+
+  add_library(failing_malloc MODULE cli/failing_malloc.c)
+  set_target_properties(failing_malloc PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
 # Files whose peers all have to be fetched are left to ./dev test real.
-file(GLOB program_tests CONFIGURE_DEPENDS cli/test_*.py real/test_*.py)
+file(GLOB program_tests CONFIGURE_DEPENDS cli/test_*.py fuzz/test_*.py real/test_*.py)
 foreach(source ${program_tests})
   file(STRINGS ${source} is_fetched REGEX "^pytestmark = pytest.mark.fetched")
   cmake_path(GET source STEM name)

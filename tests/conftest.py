@@ -36,7 +36,7 @@ class Laptime:
         done = subprocess.run(command, cwd=self.folder, stderr=subprocess.PIPE, **options)
         done.stdout = (done.stdout or b"").decode()
         done.stderr = done.stderr.decode()
-        assert done.returncode in (status if isinstance(status, tuple) else (status,)), done.stderr
+        assert done.returncode in (status if isinstance(status, tuple | range) else (status,)), done.stderr
         return done
 
     def tables(self, verb, *arguments, **options):

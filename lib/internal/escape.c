@@ -1,5 +1,7 @@
 #include "internal/escape.h"
 
+#include "internal/memory_stream.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,8 +74,7 @@ void lap_write_printable(FILE *out, const char *text)
 char *lap_printable_copy(const char *text)
 {
     char *copy = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&copy, &size);
+    FILE *out = lap_open_memory_stream(&copy, NULL);
     if (!out)
         return NULL;
     lap_write_printable(out, text);
@@ -96,13 +97,4 @@ void lap_write_json_string(FILE *out, const char *text)
         text = next;
     }
     fputc('"', out);
-}
-
-void lap_close_memory_stream(FILE *stream, char **text)
-{
-    bool failed = ferror(stream) != 0;
-    if (fclose(stream) != 0 || failed) {
-        free(*text);
-        *text = NULL;
-    }
 }

@@ -30,6 +30,3 @@ char *lap_printable_copy(const char *text);
 
 /* Writes `text` as a JSON string, quotes included. */
 void lap_write_json_string(FILE *out, const char *text);
-
-/* Closes a stream from open_memstream. If any write failed, frees `*text` and sets it to NULL. */
-void lap_close_memory_stream(FILE *stream, char **text);

@@ -45,7 +45,7 @@ static struct dominant on_device(struct arena *arena, const struct summary *summ
     struct sums waits = ledger_sum(&summary->ledger, BOOK_KIND, NULL, kind_name(KIND_WAIT));
     struct dominant top = {waits.covered_ns ? "waiting for transfers (copy-done)" : NULL,
                            kind_name(KIND_WAIT), waits.covered_launches, waits.covered_ns};
-    for (const struct ledger_entry *row = rows.items; row < rows.items + rows.count; row++) {
+    array_for_each (row, &rows) {
         if (row->sums.covered_ns > top.ns && !text_is(row->part, kind_name(KIND_COMMUNICATION)))
             top = (struct dominant){row->name, row->part, row->sums.covered_launches, row->sums.covered_ns};
     }

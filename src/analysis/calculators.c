@@ -114,7 +114,7 @@ struct table *calculators_table(struct arena *arena, const struct graph *graph)
             all_us += rows[count++].time_total;
         }
     }
-    for (struct calculator_row *row = rows; row < rows + count; row++) {
+    for_each (row, rows, count) {
         row->fps = ratio(US_PER_SECOND, row->time_mean + row->input_latency_mean);
         row->processing_rate = ratio(US_PER_SECOND, row->time_mean);
         row->time_percent = ratio(100 * (double)row->time_total, (double)all_us);

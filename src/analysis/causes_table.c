@@ -147,13 +147,15 @@ void causes_add_headline(struct document *document, const struct comparison *com
             top = cause;
     }
     buffer text = {0};
+    const char *timed = comparison->has_steps ? "Steps" : "The same calls";
     if (verdict_is_change(step->verdict))
-        buffer_printf(&text, "Steps take %s %s time", format_change(fabs(step->change)).text + 1,
+        buffer_printf(&text, "%s take %s %s time", timed, format_change(fabs(step->change)).text + 1,
                       step->change > 0 ? "more" : "less");
     else if (step->verdict == VERDICT_SAME)
-        buffer_append_text(&text, "Steps take the same time");
+        buffer_printf(&text, "%s take the same time", timed);
     else
-        buffer_printf(&text, "No change in step time is proven; it moved by %s",
+        buffer_printf(&text, "No change in %s is proven; it moved by %s",
+                      comparison->has_steps ? "step time" : "the time of the same calls",
                       format_change(step->change).text);
     double share = top ? share_of_change(comparison, cause_delta_ns(top)) : NAN;
     if (top && !isnan(share))

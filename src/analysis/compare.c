@@ -104,15 +104,6 @@ static void add_row(struct work *work, const struct match *match, struct metric 
     array_push(&work->comparison->rows, row);
 }
 
-static bool has_metric(const struct benchmark *benchmark, const char *name)
-{
-    for (size_t i = 0; benchmark && i < benchmark->series.count; i++) {
-        if (text_is(benchmark->series.items[i].metric.name, name))
-            return true;
-    }
-    return false;
-}
-
 static void add_rows(struct work *work, const struct match *match)
 {
     const char *failure = failure_in_cmp(work, match);
@@ -122,7 +113,8 @@ static void add_rows(struct work *work, const struct match *match)
         for (size_t i = 0; match->sides[side] && i < match->sides[side]->series.count; i++) {
             const struct metric *metric = &match->sides[side]->series.items[i].metric;
             first = first ? first : metric;
-            bool is_repeat = side == SIDE_CMP && has_metric(match->sides[SIDE_REF], metric->name);
+            bool is_repeat = side == SIDE_CMP && match->sides[SIDE_REF] &&
+                             benchmark_find_series(match->sides[SIDE_REF], metric->name);
             if (!is_repeat && is_chosen(work->settings, metric))
                 add_row(work, match, *metric, failure);
         }
@@ -150,6 +142,7 @@ static bool shares_no_metric(const struct match *match)
 static bool check_rows(const struct comparison *comparison, struct error *err)
 {
     size_t compared = 0;
+    const struct match *checked = NULL;
     array_for_each (row, &comparison->rows) {
         const struct series *ref = row->sides[SIDE_REF].series, *cmp = row->sides[SIDE_CMP].series;
         if (ref && cmp && !text_is(ref->metric.unit, cmp->metric.unit))
@@ -158,7 +151,8 @@ static bool check_rows(const struct comparison *comparison, struct error *err)
         if (ref && cmp && (ref->metric.flags ^ cmp->metric.flags) & METRIC_HIGHER_IS_BETTER)
             return error_set(err, "%.200s: the sides disagree on whether a higher %s is better",
                              row->match->name, row->metric.name);
-        if (row->verdict == VERDICT_REMOVED && shares_no_metric(row->match))
+        if (row->verdict == VERDICT_REMOVED && checked != row->match &&
+            shares_no_metric(checked = row->match))
             return error_set(err, "%.200s is measured as \"%s\" in ref, but as \"%s\" in cmp",
                              row->match->name, row->metric.name,
                              row->match->sides[SIDE_CMP]->series.items[0].metric.name);

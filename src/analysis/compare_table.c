@@ -188,7 +188,7 @@ static void group_by_parameters(struct entry *entries, size_t count)
 {
     struct pool names = {0}, sets = {0};
     buffer set = {0};
-    for (struct entry *entry = entries; entry < entries + count; entry++) {
+    for_each (entry, entries, count) {
         set.count = 0;
         for (size_t i = 0; i < entry->source->match->parameter_count; i++) {
             uint32_t id = pool_intern_text(&names, entry->source->match->parameters[i].name);

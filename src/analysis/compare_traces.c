@@ -67,11 +67,13 @@ static void warn_of_lone_work(struct comparison *comparison, const struct subjec
         largest = ns > most_ns ? subjects->list.items[i].name : largest;
         most_ns = fmax(most_ns, ns);
     }
-    if (lone_ns >= SAME_RATIO * all_ns && lone_ns > 0)
-        comparison_warn(
-            comparison,
-            "%s of %s's time is in operations that the other side lacks, and is not compared; the largest is %.100s",
-            format_share(lone_ns / all_ns).text, side_name(side), largest);
+    if (lone_ns < SAME_RATIO * all_ns || lone_ns == 0)
+        return;
+    comparison->has_lone_work[side] = true;
+    comparison_warn(
+        comparison,
+        "%s of %s's time is in operations that the other side lacks, and is not compared; the largest is %.100s",
+        format_share(lone_ns / all_ns).text, side_name(side), largest);
 }
 
 /* Without steps, totals can be compared only where the same calls were made. Otherwise each run is priced on
@@ -186,6 +188,17 @@ static void demand_a_cause(struct comparison *comparison, struct comparison_row 
                                                   : VERDICT_UNSURE;
 }
 
+/* Work that only one side has is left out, so the sides are not shown to be the same, nor cmp to be faster.
+ */
+static void doubt_if_work_is_left_out(const struct comparison *comparison, struct comparison_row *row)
+{
+    if ((comparison->has_lone_work[SIDE_CMP] && row->verdict != VERDICT_SLOW) ||
+        (comparison->has_lone_work[SIDE_REF] && row->verdict == VERDICT_SAME)) {
+        row->verdict = VERDICT_UNSURE;
+        row->note = "one side has operations that the other lacks; --step-name lets them count";
+    }
+}
+
 static void explain(struct comparison *comparison, struct case_file *file)
 {
     struct comparison_row *row = comparison->rows.items;
@@ -203,6 +216,7 @@ static void explain(struct comparison *comparison, struct case_file *file)
     causes_find(comparison, file);
     if (!file->is_paired && row->rule == RULE_INTERVAL)
         demand_a_cause(comparison, row, file);
+    doubt_if_work_is_left_out(comparison, row);
 }
 
 static bool judge(struct comparison *comparison, const struct summary *const sides[SIDE_COUNT],
@@ -211,6 +225,7 @@ static bool judge(struct comparison *comparison, const struct summary *const sid
     bool is_on_device = file->basis == BASIS_CALLS
                             ? summary_has_devices(sides[SIDE_REF]) && summary_has_devices(sides[SIDE_CMP])
                             : file->basis == BASIS_DEVICE_STEPS;
+    comparison->has_steps = file->basis != BASIS_CALLS;
     comparison->timed_layer = is_on_device ? LAYER_DEVICE : LAYER_HOST;
     comparison->trace_basis =
         file->basis == BASIS_HOST_STEPS     ? "A step is timed on the host."

@@ -110,6 +110,10 @@ static enum kind kind_of(const struct study *study, const struct lot *lot)
         return study->classes[lot->op] == CLASS_COMMUNICATION ? KIND_COMMUNICATION
                : own == KIND_WAIT                             ? own
                                                               : KIND_COPY;
+    /* XLA has no operator around its launch, and cuDNN's kernels are often named as products. */
+    const struct op *op = &study->trace->ops.items[lot->op];
+    if (text_starts_with(trace_text(study->trace, op_detail(study->trace, op)->owner), "cudnn-conv"))
+        return KIND_CONVOLUTION;
     uint32_t owner = study->origins.items[lot->origin].owner;
     enum kind kind = owner == NO_OP ? KIND_OTHER : study->kinds[owner];
     return (kind >= KIND_MATMUL && kind <= KIND_COPY && kind != KIND_FUSION) || kind == KIND_OPTIMISER ? kind
@@ -234,26 +238,42 @@ static void book_lot(struct study *study, const struct lot *lot)
                    (struct sums){flops, flops, sums.launches, .total_ns = lot->duration_ns});
 }
 
+static int by_names(const void *left, const void *right)
+{
+    const struct device_track *a = left, *b = right;
+    int order = strverscmp(a->device_name, b->device_name);
+    order = order ? order : strverscmp(a->name, b->name);
+    return order ? order : COMPARE(a->track, b->track);
+}
+
+static void list_devices(struct study *study)
+{
+    const struct trace *trace = study->trace;
+    array_for_each (track, &trace->tracks) {
+        const struct thread *thread = &trace->threads.items[track->thread];
+        if (track->layer == LAYER_DEVICE && track->spans.count)
+            array_push(&study->device_tracks, (struct device_track){track, trace_text(trace, thread->process),
+                                                                    trace_text(trace, thread->id)});
+    }
+    array_sort(&study->device_tracks, by_names);
+    __auto_type devices = &study->recording->devices;
+    array_for_each (stream, &study->device_tracks) {
+        if (stream == study->device_tracks.items || stream[-1].device_name != stream->device_name)
+            array_push(devices, (struct device){arena_strdup(&study->summary->arena, stream->device_name)});
+        stream->device = (uint32_t)devices->count - 1;
+    }
+}
+
 void device_work_run(struct study *study)
 {
     const struct trace *trace = study->trace;
     struct work work = {study, .recent = memory_new(trace->ops.count, sizeof *work.recent)};
     study->classes = memory_new(trace->ops.count, sizeof *study->classes);
-    struct id_map processes = {0};
-    array_for_each (track, &trace->tracks) {
-        if (track->layer != LAYER_DEVICE || track->spans.count == 0)
-            continue;
-        uint32_t index = id_map_add(&processes, track_process(trace, track));
-        if (index == study->recording->devices.count)
-            array_push(&study->recording->devices,
-                       (struct device){arena_strdup(&study->summary->arena,
-                                                    trace_text(trace, track_process(trace, track)))});
-        array_push(&study->device_tracks, (struct device_track){track, index});
-        add_track(&work, track, &study->recording->devices.items[index]);
-    }
+    list_devices(study);
+    array_for_each (stream, &study->device_tracks)
+        add_track(&work, stream->track, &study->recording->devices.items[stream->device]);
     array_for_each (lot, &work.lots)
         book_lot(study, lot);
-    id_map_free(&processes);
     array_free(&work.lots);
     pool_free(&work.keys);
     free(work.recent);

@@ -40,6 +40,18 @@ int64_t intervals_unite(struct intervals *intervals)
     return ns;
 }
 
+void intervals_absorb(struct intervals *into, struct intervals *from)
+{
+    if (into->list.count == 0) {
+        intervals_free(into);
+        *into = *from;
+        *from = (struct intervals){0};
+    }
+    array_for_each (interval, &from->list)
+        intervals_add(into, interval->start_ns, interval->end_ns);
+    intervals_free(from);
+}
+
 const struct interval *intervals_from(const struct intervals *intervals, int64_t ns,
                                       const struct interval **end)
 {

@@ -31,6 +31,9 @@ static inline void intervals_add(struct intervals *intervals, int64_t start_ns, 
     array_push(&intervals->list, (struct interval){start_ns, end_ns});
 }
 
+/* Frees `from`. */
+void intervals_absorb(struct intervals *into, struct intervals *from);
+
 /* Leaves `list` in order and without overlap, and returns its length in all. */
 int64_t intervals_unite(struct intervals *intervals);
 

@@ -85,7 +85,7 @@ static struct tally *tally_of(struct census *census, struct slice detail)
 
 static void take_census(struct census *census, const struct kernel *kernels, size_t count)
 {
-    for (const struct kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+    for_each (kernel, kernels, count) {
         struct slice detail;
         for (struct symbol rest = kernel->symbol; symbol_next_detail(&rest, &detail);) {
             struct tally *tally = tally_of(census, detail);
@@ -170,7 +170,7 @@ static void tell_apart(struct arena *arena, struct kernel *kernels, size_t count
 
 static void write_first_labels(struct arena *arena, struct kernel *kernels, size_t count)
 {
-    for (struct kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+    for_each (kernel, kernels, count) {
         write_label(arena, kernel);
         if (!text_matches_any(generic_functions, COUNT_OF(generic_functions), kernel->name->label))
             continue;

@@ -115,7 +115,10 @@ const struct load_level *load_find_knee(const struct load_report *report)
         highest = fmax(
             highest, level->outcome == LEVEL_STABLE || level->outcome == LEVEL_OVER_LIMIT ? level->level : 0);
         count += level->outcome == LEVEL_STABLE;
-        best = level->outcome == LEVEL_STABLE && (!best || power(level) > power(best)) ? level : best;
+        best = level->outcome == LEVEL_STABLE && !level_loses_requests(level) &&
+                       (!best || power(level) > power(best))
+                   ? level
+                   : best;
     }
     array_for_each (level, &report->levels) {
         if (best && level->outcome == LEVEL_OVER_LIMIT && power(level) > power(best))
@@ -208,7 +211,7 @@ static struct table *token_table(struct arena *arena, const struct load_report *
                                          !(level->outcome == LEVEL_OVER_LIMIT && report->plan.limits.text));
     struct column *all = arena_new(arena, struct column, COUNT_OF(columns) + COUNT_OF(token_columns)),
                   *next = all;
-    for (const struct column *column = columns; column < columns + COUNT_OF(columns); column++) {
+    for_each (column, columns, COUNT_OF(columns)) {
         struct column *added = next++;
         *added = *column;
         if (text_is(column->name, "latency_p50_ns") || text_is(column->name, "latency_p99_ns")) {

@@ -6,7 +6,7 @@ double metric_entries_add(struct entries *entries, const struct summary *summary
     struct ranking ranking =
         ranking_of(&entries->arena, summary, layer, options->shows_all ? RANK_EVERYTHING : RANK_WITHOUT_IDLE,
                    !options->keeps_full_names);
-    for (const struct op_row *op = ranking.ops; op < ranking.ops + ranking.op_count; op++)
+    for_each (op, ranking.ops, ranking.op_count)
         array_push(&entries->list,
                    (struct entry){op->name.whole, op->name.label ? op->name.label : op->name.whole, op->kind,
                                   (double)op->self_ns});

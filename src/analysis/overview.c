@@ -125,7 +125,7 @@ static void add_unaccounted(struct document *document, const struct summary *sum
     document_say(document, TONE_QUIET, "Unaccounted for, between spans: %s.",
                  list.count ? buffer_text(&list) : "nothing");
     const struct ranking *host = &rankings[LAYER_HOST];
-    for (const struct kind_row *row = host->kinds; row < host->kinds + host->kind_count; row++) {
+    for_each (row, host->kinds, host->kind_count) {
         if (text_is(row->kind, kind_name(KIND_ANNOTATION)) && row->share >= NOTABLE_SHARE)
             document_go_on(document, TONE_QUIET,
                            "An annotation's self time is in no operator: Python, the framework, or waiting.");

@@ -214,8 +214,7 @@ static struct table *kinds_table(struct arena *arena, const struct summary *summ
 {
     struct pool kinds = {0};
     struct work_row *rows = arena_new(arena, struct work_row, entries->count);
-    for (const struct ledger_entry *entry = entries->items; entry < entries->items + entries->count;
-         entry++) {
+    array_for_each (entry, entries) {
         struct work_row *row = &rows[pool_intern_text(&kinds, entry->part)];
         row->name.whole = entry->part;
         row->time_ns += entry->sums.covered_ns;
@@ -226,7 +225,7 @@ static struct table *kinds_table(struct arena *arena, const struct summary *summ
                               entry->sums.covered_ns};
     }
     size_t count = pool_count(&kinds);
-    for (struct work_row *row = rows; row < rows + count; row++) {
+    for_each (row, rows, count) {
         /* A rate is given only if it speaks for most of the kind's time. */
         struct sums flops = ledger_sum(&summary->ledger, BOOK_FLOPS, NULL, row->name.whole);
         if (flops.timed_flops && flops.total_ns > row->time_ns / 2)

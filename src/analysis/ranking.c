@@ -88,7 +88,7 @@ static void tell_namesakes_apart(struct arena *arena, struct ranking *ranking)
     uint32_t *counts = arena_new(arena, uint32_t, ranking->op_count);
     for (size_t i = 0; i < ranking->op_count; i++)
         counts[pool_intern_text(&names, ranking->ops[i].name.whole)]++;
-    for (struct op_row *row = ranking->ops; row < ranking->ops + ranking->op_count; row++) {
+    for_each (row, ranking->ops, ranking->op_count) {
         if (*row->category && counts[pool_intern_text(&names, row->name.whole)] > 1)
             row->name.label = arena_printf(
                 arena, "%s (%s)", row->name.label ? row->name.label : row->name.whole, row->category);
@@ -126,7 +126,7 @@ static void rank_kinds(struct arena *arena, const struct summary *chosen, struct
     sort_items(kinds, ranking->kind_count, sizeof *kinds, kinds_by_self_time);
 
     int64_t running_ns = 0;
-    for (struct kind_row *row = kinds; row < kinds + ranking->kind_count; row++) {
+    for_each (row, kinds, ranking->kind_count) {
         running_ns += row->self_ns;
         row->share = fraction_of(row->self_ns, ranking->self_ns);
         row->cumulative = fraction_of(running_ns, ranking->self_ns);

@@ -56,7 +56,7 @@ static int compare_rank(const void *key, const void *item)
 static void add_waits(struct arena *arena, const struct summary *summary, struct job *job)
 {
     int64_t *transfers_ns = arena_new(arena, int64_t, summary->groups.list.count);
-    for (struct rank_row *row = job->rows; row < job->rows + job->count; row++) {
+    for_each (row, job->rows, job->count) {
         array_for_each (membership, &row->recording->memberships) {
             if (group_is_matched(&summary->groups.list.items[membership->group], job))
                 row->wait_ns = row->caused_wait_ns = 0;
@@ -72,7 +72,7 @@ static void add_waits(struct arena *arena, const struct summary *summary, struct
                 last->caused_wait_ns += meeting->sum_ns - group->members * meeting->least_ns;
         }
     }
-    for (struct rank_row *row = job->rows; row < job->rows + job->count; row++) {
+    for_each (row, job->rows, job->count) {
         array_for_each (membership, &row->recording->memberships) {
             if (group_is_matched(&summary->groups.list.items[membership->group], job))
                 row->wait_ns += membership->sum_ns - transfers_ns[membership->group];

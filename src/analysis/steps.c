@@ -162,8 +162,8 @@ void steps_index(struct trace *trace, struct step_index *index)
     index->marker_name = trace->facts[FACT_STEP_NAME] ? trace->facts[FACT_STEP_NAME]
                                                       : pool_find_text(&trace->strings, "ProfilerStep*");
     list_steps(trace, index);
-    size_t stride = (index->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
-    for (size_t i = 0; i < index->steps.count; i += stride)
+    index->sample_stride = (index->steps.count + SUMMARY_SAMPLED_STEPS - 1) / SUMMARY_SAMPLED_STEPS;
+    for (size_t i = 0; i < index->steps.count; i += index->sample_stride)
         index->steps.items[i].is_sampled = true;
     if (id_map_count(&trace->links) > 0)
         find_launches(trace, index);

@@ -17,6 +17,7 @@ struct step_index {
         int64_t end_ns;
     }) stretches; /* in order, and without overlap in a place */
     size_t recent;
+    size_t sample_stride; /* from one sampled step to the next */
     uint32_t marker_name;
     int64_t *device_starts_ns; /* by step, where it has a device time */
     ARRAY(struct launch {

@@ -41,7 +41,7 @@ static void describe_operations(struct findings *findings, const struct job *job
 {
     const struct summary *summary = findings->summary;
     int64_t *others_ns = memory_new(summary->ops.count, sizeof *others_ns);
-    for (const struct rank_row *row = job->rows; row < job->rows + job->count; row++) {
+    for_each (row, job->rows, job->count) {
         for (size_t i = 0; row != slow && i < row->recording->totals.count; i++)
             others_ns[row->recording->totals.items[i].op] += row->recording->totals.items[i].self_ns;
     }
@@ -110,7 +110,7 @@ void ranks_find_stragglers(struct findings *findings)
         job.count < LEAST_RANKS_FOR_SPREAD
             ? 0
             : 2 * (median_ns - samples_quantile(times, peer_count, 0.25)) / QUARTILES_PER_DEVIATION;
-    for (const struct rank_row *row = job.rows; row < job.rows + MIN(MOST_STRAGGLERS, peer_count); row++) {
+    for_each (row, job.rows, MIN(MOST_STRAGGLERS, peer_count)) {
         double excess_ns = (double)row->own_ns - median_ns;
         bool stands_out = excess_ns > LEAST_DEVIATIONS * deviation_ns &&
                           excess_ns > 2 * (median_ns - times[0]) * (job.count < LEAST_RANKS_FOR_SPREAD);
@@ -141,7 +141,7 @@ static bool spread_of(struct arena *arena, const struct job *job, size_t offset,
 {
     struct ranked *figures = arena_new(arena, struct ranked, job->count);
     size_t count = 0;
-    for (const struct rank_row *rank = job->rows; rank < job->rows + job->count; rank++) {
+    for_each (rank, job->rows, job->count) {
         int64_t ns = 0, steps = is_per_step ? (int64_t)MAX(rank->recording->steps.count, 1) : 1;
         memcpy(&ns, (const char *)rank + offset, sizeof ns);
         if (ns != NO_VALUE)

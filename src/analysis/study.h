@@ -41,8 +41,10 @@ struct study {
     enum work_class *classes; /* by operation */
     ARRAY(struct device_track {
         const struct track *track;
+        const char *device_name;
+        const char *name;
         uint32_t device;
-    }) device_tracks;
+    }) device_tracks;                        /* in order of those names */
     ARRAY(struct op_sample) compute_samples; /* of BOOK_PART, before overlap is allowed for */
 };
 

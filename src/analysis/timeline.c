@@ -56,8 +56,7 @@ static void add_stream(struct timeline *timeline, const struct device_track *str
     /* A loop on a TPU is whatever runs inside it. */
     if (track->nests)
         nesting_sweep(track->spans.items, track->spans.count, add_stretch, timeline);
-    idle.stream = arena_strdup(&study->summary->arena,
-                               trace_text(study->trace, study->trace->threads.items[track->thread].id));
+    idle.stream = arena_strdup(&study->summary->arena, stream->name);
     array_push(&study->recording->streams, idle);
 }
 
@@ -127,29 +126,37 @@ static void device_times_add(struct device_times *into, struct device_times from
     into->idle_ns += from.idle_ns;
 }
 
-/* A step's share of the idle time before it is the least over the devices. `times` sums them by step. */
-static void measure_steps(const struct timeline *timeline, struct device_times *times, bool is_first)
+/* `times` sums the devices by step. */
+static void measure_steps(const struct timeline *timeline, struct device_times *times)
 {
     const struct step_index *index = &timeline->study->steps;
+    for (size_t i = 0; i < index->steps.count; i += index->sample_stride) {
+        int64_t first_ns = index->device_starts_ns[i], device_ns = index->steps.items[i].device_ns;
+        if (device_ns != NO_VALUE)
+            device_times_add(&times[i],
+                             measure(timeline, (struct interval){first_ns, first_ns + device_ns}, NULL));
+    }
+}
+
+/* A step has the time before it in which every device was idle. */
+static void measure_leads(const struct timeline *all_devices)
+{
+    const struct step_index *index = &all_devices->study->steps;
     for (size_t i = 0; i < index->steps.count; i++) {
         struct summary_step *step = &index->steps.items[i];
         if (step->device_ns == NO_VALUE)
             continue;
-        int64_t first_ns = index->device_starts_ns[i];
         bool follows_work = i > 0 && step[-1].device_ns != NO_VALUE && step[-1].number + 1 == step->number;
-        int64_t lead_ns =
-            idle_before(timeline, first_ns,
+        step->lead_ns =
+            idle_before(all_devices, index->device_starts_ns[i],
                         follows_work ? index->device_starts_ns[i - 1] + step[-1].device_ns : step->start_ns);
-        step->lead_ns = is_first ? lead_ns : MIN(step->lead_ns, lead_ns);
-        if (step->is_sampled)
-            device_times_add(
-                &times[i], measure(timeline, (struct interval){first_ns, first_ns + step->device_ns}, NULL));
     }
 }
 
-static void measure_device(struct study *study, const struct device_track *tracks, size_t count,
+static void measure_device(struct timeline *all_devices, const struct device_track *tracks, size_t count,
                            struct host_waits *waits, struct device_times *step_times)
 {
+    struct study *study = all_devices->study;
     struct timeline timeline = {study, .whole = {INT64_MAX, INT64_MIN}, .covered = {INT64_MAX, INT64_MIN}};
     struct device *device = &study->recording->devices.items[tracks->device];
     for (size_t i = 0; i < count; i++)
@@ -170,12 +177,12 @@ static void measure_device(struct study *study, const struct device_track *track
     device->whole = device->left_out ? measure(&timeline, timeline.whole, NULL) : device->covered;
     find_launches(&timeline, &gaps);
     stalls_explain(study, waits, &gaps, timeline.covered.start_ns);
-    measure_steps(&timeline, step_times, tracks->device == 0);
+    measure_steps(&timeline, step_times);
 
     array_free(&gaps);
     array_free(&timeline.restarts);
     for (enum work_class class = 0; class < CLASS_COUNT; class ++)
-        intervals_free(&timeline.classes[class]);
+        intervals_absorb(&all_devices->classes[class], &timeline.classes[class]);
 }
 
 static void add_part(struct study *study, const char *name, enum kind kind, uint32_t step, int64_t ns)
@@ -218,22 +225,21 @@ static void divide_steps(struct study *study, const struct device_times *times)
     free(kernels_ns);
 }
 
-static int by_device(const void *left, const void *right)
-{
-    const struct device_track *a = left, *b = right;
-    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->track, b->track);
-}
-
 void timeline_run(struct study *study, struct host_waits *waits)
 {
     __auto_type tracks = &study->device_tracks;
     struct device_times *step_times = memory_new(study->steps.steps.count, sizeof *step_times);
-    array_sort(tracks, by_device);
+    struct timeline all_devices = {study};
     for (size_t first = 0, end = 0; first < tracks->count; first = end) {
         while (end < tracks->count && tracks->items[end].device == tracks->items[first].device)
             end++;
-        measure_device(study, &tracks->items[first], end - first, waits, step_times);
+        measure_device(&all_devices, &tracks->items[first], end - first, waits, step_times);
     }
+    for (enum work_class class = 0; study->steps.steps.count && class < CLASS_COUNT; class ++)
+        intervals_unite(&all_devices.classes[class]);
+    measure_leads(&all_devices);
+    for (enum work_class class = 0; class < CLASS_COUNT; class ++)
+        intervals_free(&all_devices.classes[class]);
     divide_steps(study, step_times);
     free(step_times);
 }

@@ -224,11 +224,9 @@ void trace_runs_make(const struct summary *const summaries[2], enum trace_basis 
     const uint32_t *targets = find_renamings(subjects);
     for (size_t side = 0; side < 2; side++) {
         const struct mapping *mapping = &mappings[side];
-        for (uint32_t *subject = mapping->of_ops; subject < mapping->of_ops + summaries[side]->ops.count;
-             subject++)
+        for_each (subject, mapping->of_ops, summaries[side]->ops.count)
             *subject = *subject == NO_SUBJECT ? NO_SUBJECT : targets[*subject];
-        for (uint32_t *subject = mapping->of_entries;
-             subject < mapping->of_entries + summaries[side]->ledger.entries.count; subject++)
+        for_each (subject, mapping->of_entries, summaries[side]->ledger.entries.count)
             *subject = *subject == NO_SUBJECT ? NO_SUBJECT : targets[*subject];
         add_runs(summaries[side], mapping, basis, &subjects->arena, &runs[side]);
     }

@@ -45,9 +45,7 @@
     (free((void *)(array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
 /* `item` points at each item in turn. The body must not grow the array. */
-#define array_for_each(item, array)                                                                          \
-    for (__typeof__(*(array)->items) *item = (array)->items; item && item < (array)->items + (array)->count; \
-         item++)
+#define array_for_each(item, array) for_each (item, (array)->items, (array)->count)
 
 /* realloc to at least `wanted` items, with room to spare. On failure returns NULL and changes nothing. */
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);

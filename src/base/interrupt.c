@@ -3,9 +3,11 @@
 #include "base/memory.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t caught;
+static bool is_watching;
 static const char *_Atomic unfinished_path;
 
 static void on_signal(int number)
@@ -26,6 +28,7 @@ static void handle_signals(struct sigaction action)
 
 void interrupt_watch(void)
 {
+    is_watching = true;
     handle_signals((struct sigaction){.sa_handler = on_signal});
 }
 
@@ -34,7 +37,7 @@ int interrupt_signal(void)
     return caught;
 }
 
-void interrupt_clean_up(void)
+static void clean_up(void)
 {
     const char *path = unfinished_path;
     if (path)
@@ -43,13 +46,21 @@ void interrupt_clean_up(void)
 
 static void clean_up_and_die(int number)
 {
-    interrupt_clean_up();
+    clean_up();
     raise(number);
+}
+
+void interrupt_die(const char *message, int status)
+{
+    clean_up();
+    /* Not stdio, whose lock the thread may hold. */
+    (void)!write(STDERR_FILENO, message, strlen(message));
+    _exit(status);
 }
 
 void interrupt_removes(const char *path)
 {
     unfinished_path = path;
-    if (path)
+    if (path && !is_watching)
         handle_signals((struct sigaction){.sa_handler = clean_up_and_die, .sa_flags = (int)SA_RESETHAND});
 }

@@ -9,8 +9,8 @@ void interrupt_watch(void);
 /* The signal that came, or 0. */
 int interrupt_signal(void);
 
-/* Until it is called with NULL, those signals remove this file before they end the program. */
+/* Until it is called with NULL, this file is removed if one of those signals ends the program. */
 void interrupt_removes(const char *path);
 
-/* Removes that file now. */
-void interrupt_clean_up(void);
+/* Removes that file, prints the message and exits. A signal's handler may call it. */
+_Noreturn void interrupt_die(const char *message, int status);

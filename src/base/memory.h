@@ -10,6 +10,10 @@
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* `item` points at each of `count` items in turn. With none, `items` may be NULL. */
+#define for_each(item, items, count) \
+    for (__typeof__(*(items)) *item = (items); item && item < (items) + (count); item++)
+
 /* `handler` must not return. */
 void memory_on_exhaustion(void (*handler)(void));
 

@@ -1,6 +1,6 @@
 #include "base/progress.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "internal/escape.h"
 
 #include <stdarg.h>

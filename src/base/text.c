@@ -42,10 +42,9 @@ void buffer_printf(buffer *text, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     char *more = NULL;
-    if (vasprintf(&more, format, arguments) < 0)
-        more = NULL;
+    int size = vasprintf(&more, format, arguments);
     va_end(arguments);
-    buffer_append_text(text, memory_check(more));
+    buffer_append(text, memory_check(size < 0 ? NULL : more), (size_t)size);
     free(more);
 }
 

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 int decimals_for(double scaled_value)
 {
@@ -129,11 +128,4 @@ double fraction_of(int64_t part, int64_t whole)
 struct lap_number format_count(uint64_t count)
 {
     return lap_number_grouped((int64_t)count);
-}
-
-int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }

@@ -44,6 +44,3 @@ int decimals_for(double scaled_value);
 
 /* A fraction as "+35.3%". */
 struct lap_number format_change(double change);
-
-/* A monotonic clock. */
-int64_t now_ns(void);

@@ -4,6 +4,7 @@
 #include "cli/reading.h"
 #include "read/captures.h"
 #include "read/metrics/scrape.h"
+#include "read/twins.h"
 
 #define FIELD(name) offsetof(struct scope_options, name)
 
@@ -29,7 +30,7 @@ bool reading_use_trace(const struct reading *reading, struct trace *trace, const
                        const char *format, size_t order, struct summary *into, struct error *err)
 {
     const struct gathering *gathering = reading->gathering;
-    if (!scope_apply(&gathering->scope, trace, err))
+    if (!trace_check_strings(trace, err) || !scope_apply(&gathering->scope, trace, err))
         return false;
     if (gathering->visit)
         return gathering->visit(gathering->context, trace, file, err);
@@ -215,6 +216,7 @@ bool haul_find(struct haul *haul, const text_list *paths, struct document *docum
     }
     haul->first_path = paths->items[0];
     captures_choose(&haul->inputs, &document->warnings);
+    twins_leave_out(&haul->inputs, &document->warnings);
     return true;
 }
 

@@ -34,8 +34,7 @@ static struct shared_memory *memory_to_remove;
 static void exit_without_memory(void)
 {
     shared_memory_remove(memory_to_remove);
-    fputs("error: out of memory\n", stderr);
-    _exit(EXIT_FAILED);
+    interrupt_die("error: out of memory\n", EXIT_FAILED);
 }
 
 static void print_line(const char *prefix, const char *text)
@@ -257,7 +256,7 @@ int load_main(int argc, char **argv)
 {
     static struct load load; /* which exit_without_memory may need at any time */
     struct command_line line = {0};
-    load.options = load_options_defaults();
+    load = (struct load){load_options_defaults()};
     int status = run(&load, argc, argv, &line);
     session_close(&load.session);
     team_leave(&load.team, !load.has_met_team, status);

@@ -1,6 +1,7 @@
 #include "cli/load_files.h"
 
-#include "internal/file.h"
+#include "internal/memory_stream.h"
+#include "io/sink.h"
 #include "render/perf_analyzer.h"
 
 #include <errno.h>
@@ -69,11 +70,12 @@ static bool write_csv(const char *path, const struct load_report *report, size_t
 {
     char *bytes = NULL;
     size_t size = 0;
-    FILE *file = memory_check(open_memstream(&bytes, &size));
+    FILE *file = memory_check(lap_open_memory_stream(&bytes, &size));
     perf_analyzer_write_csv(file, report, model, is_verbose);
-    int failure = fclose(file) == 0 ? lap_file_replace(path, bytes, size) : ENOMEM;
+    lap_close_memory_stream(file, &bytes);
+    bool ok = sink_write_whole(path, (struct slice){memory_check(bytes), size}, false, err);
     free(bytes);
-    return !failure || error_set(err, "%s: %s", path, strerror(failure));
+    return ok;
 }
 
 /* The server names the step, so the name must not lead out of the folder. */

@@ -1,9 +1,9 @@
 #include "cli/output.h"
 
 #include "internal/escape.h"
-#include "internal/file.h"
+#include "internal/memory_stream.h"
+#include "io/sink.h"
 
-#include <errno.h>
 #include <strings.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -95,7 +95,7 @@ bool output_open(struct output *output, const struct output_options *options, co
                  struct error *err)
 {
     *output = (struct output){.path = options->path && !text_is(options->path, "-") ? options->path : NULL};
-    output->file = memory_check(open_memstream(&output->bytes, &output->size));
+    output->file = memory_check(lap_open_memory_stream(&output->bytes, &output->size));
     output->is_terminal = !output->path && !options->is_relayed && isatty(STDOUT_FILENO);
     output->render = measure_screen(options, output->is_terminal);
     return options->format ? format_by_name(options->format, layouts, &output->format, err)
@@ -155,13 +155,9 @@ bool output_commit(struct output *output, const struct document *document, struc
     output_warn(document);
     if (fflush(output->file) != 0 || ferror(output->file))
         return error_set(err, "out of memory");
-    int failure = 0;
-    if (output->path)
-        failure = lap_file_replace(output->path, output->bytes, output->size);
-    else if (fwrite(output->bytes, 1, output->size, stdout) != output->size || fflush(stdout) != 0)
-        failure = errno;
-    return !failure ||
-           error_set(err, "%s: %s", output->path ? output->path : "standard output", strerror(failure));
+    /* What a verb has printed itself comes first. */
+    fflush(stdout);
+    return sink_write_whole(output->path, (struct slice){output->bytes, output->size}, false, err);
 }
 
 void output_free(struct output *output)

@@ -1,8 +1,21 @@
 /* Each verb takes the command line from its own name on, and returns the exit status. */
 #pragma once
 
-int report_main(int argc, char **argv);
-int compare_main(int argc, char **argv);
-int load_main(int argc, char **argv);
-int export_main(int argc, char **argv);
-int model_main(int argc, char **argv);
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef int verb_main(int argc, char **argv);
+
+verb_main report_main, compare_main, load_main, export_main, model_main;
+
+struct verb {
+    const char *name;
+    const char *help;
+    verb_main *run;
+};
+
+/* NULL on error. */
+const struct verb *verb_named(const char *name, struct error *err);
+
+void verbs_write_help(FILE *out);

@@ -76,6 +76,8 @@ struct comparison {
 
     /* Of traces, which give one row. */
     const char *trace_basis; /* what a step is, as a sentence; NULL for other inputs */
+    bool has_steps;
+    bool has_lone_work[SIDE_COUNT]; /* which the other side lacks, and which is not compared */
     struct results *own_results;
     enum layer timed_layer;
     ARRAY(struct cause) causes;

@@ -159,6 +159,13 @@ static inline bool level_fell_behind(const struct load_level *level)
     return level->delayed * 100 > level->sent;
 }
 
+/* Turning requests away keeps the rest quick, so such a level's latency is no measure of what the server
+ * takes. */
+static inline bool level_loses_requests(const struct load_level *level)
+{
+    return level->errors * 100 > level->finished;
+}
+
 static inline bool level_meets_limits(const struct load_level *level, const struct service_limits *limits)
 {
     return !limits->text || 100 * level->tokens.good_share >= limits->percent - 1e-9;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { MAX_FACT_VALUES = 64, MAX_WARNINGS = 20 };
+enum { MAX_FACT_VALUES = 64, MAX_WARNINGS = 20, LEAST_INDEXED_METRICS = 32 };
 
 const char *results_text(struct results *results, const char *text)
 {
@@ -131,15 +131,31 @@ void results_split_name(struct results *results, struct benchmark *benchmark, ch
     benchmark->base = buffer_finish(&base, &results->arena);
 }
 
-struct series *results_series(struct results *results, struct benchmark *benchmark, struct metric metric)
+struct series *benchmark_find_series(const struct benchmark *benchmark, const char *metric)
 {
+    if (benchmark->metric_names) {
+        uint32_t index = pool_find_text(benchmark->metric_names, metric);
+        return index == POOL_ABSENT ? NULL : &benchmark->series.items[index];
+    }
     array_for_each (series, &benchmark->series) {
-        if (text_is(series->metric.name, metric.name))
+        if (text_is(series->metric.name, metric))
             return series;
     }
+    return NULL;
+}
+
+struct series *results_series(struct results *results, struct benchmark *benchmark, struct metric metric)
+{
+    struct series *known = benchmark_find_series(benchmark, metric.name);
+    if (known)
+        return known;
     metric.name = results_text(results, metric.name);
     metric.unit = results_text(results, metric.unit);
     array_push(&benchmark->series, (struct series){metric});
+    if (benchmark->series.count == LEAST_INDEXED_METRICS)
+        benchmark->metric_names = arena_new(&results->arena, struct pool, 1);
+    for (struct pool *names = benchmark->metric_names; names && pool_count(names) < benchmark->series.count;)
+        pool_intern_text(names, benchmark->series.items[pool_count(names)].metric.name);
     return array_last(&benchmark->series);
 }
 
@@ -237,6 +253,8 @@ static void free_benchmark(struct benchmark *benchmark)
             array_free(&measurement->samples);
         array_free(&series->runs);
     }
+    if (benchmark->metric_names)
+        pool_free(benchmark->metric_names);
     array_free(&benchmark->series);
     array_free(&benchmark->parameters);
 }
@@ -260,12 +278,8 @@ void results_free(struct results *results)
 
 const struct series *benchmark_series(const struct benchmark *benchmark, const char *metric)
 {
-    for (size_t i = 0; benchmark && i < benchmark->series.count; i++) {
-        const struct series *series = &benchmark->series.items[i];
-        if (series->runs.count && text_is(series->metric.name, metric))
-            return series;
-    }
-    return NULL;
+    const struct series *series = benchmark ? benchmark_find_series(benchmark, metric) : NULL;
+    return series && series->runs.count ? series : NULL;
 }
 
 bool benchmark_is_measured(const struct benchmark *benchmark)

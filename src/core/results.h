@@ -51,6 +51,7 @@ struct benchmark {
     const char *suite; /* tells it from a namesake in another file of a folder */
     ARRAY(struct parameter) parameters;
     ARRAY(struct series) series;
+    struct pool *metric_names; /* of `series`, once they are too many to search; or NULL */
 
     const char *failure; /* the first reason, if any run failed */
     size_t failed_runs;
@@ -152,6 +153,9 @@ __attribute__((format(printf, 2, 3))) void results_warn(struct results *results,
 const char *results_text(struct results *results, const char *text);
 
 void results_free(struct results *results);
+
+/* NULL if it has no such metric. The series may be empty. */
+struct series *benchmark_find_series(const struct benchmark *benchmark, const char *metric);
 
 /* NULL if the benchmark, which may be NULL, has no measurement of that metric. */
 const struct series *benchmark_series(const struct benchmark *benchmark, const char *metric);

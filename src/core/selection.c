@@ -115,7 +115,7 @@ static size_t filter_rows(const struct selection *selection, struct table *table
 static int by_keys(const void *left, const void *right)
 {
     const struct sorted_row *a = left, *b = right;
-    for (const struct sort_key *key = a->order->keys; key < a->order->keys + a->order->count; key++) {
+    for_each (key, a->order->keys, a->order->count) {
         struct value x = column_value(&key->column, a->row), y = column_value(&key->column, b->row);
         if (x.type != y.type)
             return x.type == VALUE_NONE ? 1 : -1;

@@ -1,5 +1,7 @@
 #include "core/table.h"
 
+#include "base/memory.h"
+
 #include "base/units.h"
 
 #include <math.h>
@@ -118,8 +120,7 @@ const void *table_rest_row(struct arena *arena, const struct table *table)
     const char *label =
         arena_printf(arena, "... %s more", format_count(table->row_count - table->shown_count).text);
     const struct column *labelled = NULL;
-    for (const struct column *column = table->columns; column < table->columns + table->column_count;
-         column++) {
+    for_each (column, table->columns, table->column_count) {
         sum_hidden(table, column, row + column->offset);
         if (column_is_text(column) && (!labelled || column->flags & COLUMN_KEY))
             labelled = column;
@@ -132,7 +133,7 @@ const void *table_rest_row(struct arena *arena, const struct table *table)
 
 struct table *table_hide_empty(struct table *table)
 {
-    for (struct column *column = table->columns; column < table->columns + table->column_count; column++) {
+    for_each (column, table->columns, table->column_count) {
         size_t row = 0;
         while (row < table->row_count && column_value(column, table->rows[row]).type == VALUE_NONE)
             row++;

@@ -1,7 +1,5 @@
 #include "core/trace.h"
 
-#include "base/input_limits.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -115,6 +113,15 @@ void trace_warn(struct trace *trace, const char *format, ...)
     array_push(&trace->warnings, trace_intern_raw(trace, slice_of(arena_vprintf(&arena, format, arguments))));
     va_end(arguments);
     arena_free(&arena);
+}
+
+bool trace_check_strings(const struct trace *trace, struct error *err)
+{
+    array_for_each (entry, &trace->strings.entries) {
+        if (entry->size > LIMIT_STRING_BYTES)
+            return error_set(err, "a string is longer than the limit of %d MiB", LIMIT_STRING_BYTES / MIB);
+    }
+    return true;
 }
 
 bool trace_make_room(struct trace *trace, struct track *track, struct error *err)

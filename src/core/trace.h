@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/id_map.h"
+#include "base/input_limits.h"
 #include "base/text.h"
 #include "core/damage.h"
 #include "core/graph.h"
@@ -143,13 +144,17 @@ bool trace_wants_shapes(struct trace *trace, uint32_t name);
 /* The text must name the file. */
 __attribute__((format(printf, 2, 3))) void trace_warn(struct trace *trace, const char *format, ...);
 
+/* For a trace that has been read: refuses a string past the limit, whatever format it came in. */
+bool trace_check_strings(const struct trace *trace, struct error *err);
+
 bool trace_make_room(struct trace *trace, struct track *track, struct error *err);
 
 static inline bool trace_add_span(struct trace *trace, uint32_t track_index, struct span span,
                                   struct error *err)
 {
     struct track *track = &trace->tracks.items[track_index];
-    if (track->spans.count == track->spans.capacity && !trace_make_room(trace, track, err))
+    if ((track->spans.count == track->spans.capacity || trace->span_count == LIMIT_SPANS) &&
+        !trace_make_room(trace, track, err))
         return false;
     /* Field by field: a wide copy of what was just written in narrow parts stalls the processor. */
     volatile struct span *added = &track->spans.items[track->spans.count++];

@@ -3,6 +3,7 @@
 #include "base/input_limits.h"
 #include "internal/escape.h"
 #include "io/json.h"
+#include "io/stream.h"
 
 #include <json_tokener.h>
 #include <math.h>
@@ -50,13 +51,25 @@ bool json_tree_looks_like(struct slice head, char opener, const char *key, const
     return head.size && head.bytes[0] == opener && has_key(head, key) && has_key(head, other_key);
 }
 
+/* json-c crashes, or cuts a string short, when some of its allocations fail. So the memory is tried first. */
+static bool has_memory_for(size_t size, size_t values, size_t containers)
+{
+    enum { PER_BYTE = 3, PER_VALUE = 200, PER_CONTAINER = 800, PER_TOKENER = 64 * 1024 };
+    void *volatile room =
+        malloc(PER_TOKENER + PER_BYTE * size + PER_VALUE * values + PER_CONTAINER * containers);
+    bool has_room = room != NULL;
+    free(room);
+    return has_room;
+}
+
 /* A tree is many times its text, so this looks before one is built. */
 static bool check_limits(struct slice text, struct error *err)
 {
-    size_t values = 0;
-    for (const char *at = text.bytes, *end = at + text.size; at < end && values <= LIMIT_DOCUMENT_VALUES;
+    size_t commas = 0, containers = 0;
+    for (const char *at = text.bytes, *end = at + text.size; at < end && commas <= LIMIT_DOCUMENT_VALUES;
          at++) {
-        values += *at == ',' || *at == '[' || *at == '{';
+        commas += *at == ',';
+        containers += *at == '[' || *at == '{';
         if (*at != '"')
             continue;
         const char *start = at++;
@@ -67,8 +80,9 @@ static bool check_limits(struct slice text, struct error *err)
         if (at == end)
             break;
     }
-    return values <= LIMIT_DOCUMENT_VALUES ||
-           error_set(err, "more than the limit of %d values", LIMIT_DOCUMENT_VALUES);
+    if (commas + containers > LIMIT_DOCUMENT_VALUES)
+        return error_set(err, "more than the limit of %d values", LIMIT_DOCUMENT_VALUES);
+    return has_memory_for(text.size, commas + containers, containers) || error_set(err, "out of memory");
 }
 
 static bool refuse(json_tokener *tokener, struct slice text, const char *start, struct error *err)
@@ -87,7 +101,7 @@ static bool refuse(json_tokener *tokener, struct slice text, const char *start, 
 
 bool json_tree_each(struct slice text, json_tree_visitor *visit, void *context, struct error *err)
 {
-    if (text.size > LIMIT_DOCUMENT_VALUES && !check_limits(text, err))
+    if (!check_limits(text, err))
         return false;
     json_tokener *tokener = memory_check(json_tokener_new_ex(LIMIT_DEPTH + 1));
     bool ok = true;
@@ -114,10 +128,21 @@ static bool keep_document(void *context, json_object *document, size_t index, st
 json_object *json_tree_parse(struct slice text, struct error *err)
 {
     json_object *document = NULL;
+    if (slice_is(slice_trim(text), "{}"))
+        return memory_check(json_object_new_object());
     if (json_tree_each(text, keep_document, (void *)&document, err))
         return document;
     json_object_put(document);
     return NULL;
+}
+
+json_object *json_tree_read(const char *path, struct error *err)
+{
+    struct stream stream;
+    json_object *document =
+        stream_open_whole(&stream, path, err) ? json_tree_parse(stream_window(&stream), err) : NULL;
+    stream_close(&stream);
+    return document;
 }
 
 bool json_tree_append_string(buffer *out, struct slice text)

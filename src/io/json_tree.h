@@ -39,6 +39,9 @@ bool json_tree_append_string(buffer *out, struct slice text);
 /* The one document that is all of `text`, for the caller to put; NULL on error. */
 json_object *json_tree_parse(struct slice text, struct error *err);
 
+/* The same from a file. */
+json_object *json_tree_read(const char *path, struct error *err);
+
 size_t json_tree_length(json_object *array);
 json_object *json_tree_at(json_object *array, size_t index);
 

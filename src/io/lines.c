@@ -1,6 +1,24 @@
 #include "io/lines.h"
 
+#include "base/input_limits.h"
+
 #include <math.h>
+
+bool lines_check_limits(struct slice text, struct error *err)
+{
+    size_t count = 0, start = 0;
+    for (size_t at = 0; text.size > LIMIT_DOCUMENT_VALUES && at < text.size; at++) {
+        if (text.bytes[at] == '\n' || text.bytes[at] == '\r') {
+            count += at > start;
+            start = at + 1;
+        } else if (at - start == LIMIT_STRING_BYTES) {
+            return error_set(err, "byte %zu: a line is longer than the limit of %d MiB", start,
+                             LIMIT_STRING_BYTES / MIB);
+        }
+    }
+    return count <= LIMIT_DOCUMENT_VALUES ||
+           error_set(err, "more than the limit of %d lines", LIMIT_DOCUMENT_VALUES);
+}
 
 char *lines_next(struct lines *lines)
 {

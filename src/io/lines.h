@@ -1,6 +1,7 @@
 /* Lines of console output, whatever ends them, and without colour codes. Set `rest` and zero the others. */
 #pragma once
 
+#include "base/error.h"
 #include "base/text.h"
 
 struct lines {
@@ -9,6 +10,9 @@ struct lines {
     size_t number;
     bool is_unfinished; /* the line is the last, and nothing ends it */
 };
+
+/* Refuses text with too many lines, or too long a one. */
+bool lines_check_limits(struct slice text, struct error *err);
 
 /* The next line, which the caller may change and which lasts until the next call. After the last it gives
  * NULL and frees the buffer; a caller that stops sooner frees `line`. */

@@ -15,12 +15,20 @@ static ssize_t write_bytes(void *cookie, const char *bytes, size_t size)
     struct sink *sink = cookie;
     if (!sink->failure && gzfwrite(bytes, 1, size, sink->gzip) != size)
         sink->failure = errno ? errno : EIO;
-    return (ssize_t)size;
+    errno = sink->failure;
+    return sink->failure ? 0 : (ssize_t)size;
 }
 
 static bool fail(const struct sink *sink, int failure, struct error *err)
 {
     return error_set(err, "%s: %s", sink->path ? sink->path : "standard output", strerror(failure));
+}
+
+static bool finish(struct sink *sink, int failure, struct error *err)
+{
+    failure = sink->path ? lap_file_finish(&sink->file, failure) : failure;
+    interrupt_removes(NULL);
+    return !failure || fail(sink, failure, err);
 }
 
 bool sink_open(struct sink *sink, const char *path, bool compresses, struct error *err)
@@ -32,7 +40,10 @@ bool sink_open(struct sink *sink, const char *path, bool compresses, struct erro
         interrupt_removes(NULL);
         return fail(sink, failure, err);
     }
-    sink->gzip = memory_check(gzdopen(fcntl(sink->file.fd, F_DUPFD_CLOEXEC, 0), compresses ? "wb3" : "wbT"));
+    int copy = fcntl(sink->file.fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return finish(sink, errno, err);
+    sink->gzip = memory_check(gzdopen(copy, compresses ? "wb3" : "wbT"));
     sink->out = memory_check(fopencookie(sink, "w", (cookie_io_functions_t){.write = write_bytes}));
     __fsetlocking(sink->out, FSETLOCKING_BYCALLER);
     return true;
@@ -48,8 +59,17 @@ bool sink_close(struct sink *sink, bool is_whole, struct error *err)
     fclose(sink->out);
     if (gzclose_w(sink->gzip) != Z_OK && !sink->failure)
         sink->failure = errno ? errno : EIO;
-    int failure =
-        sink->path ? lap_file_finish(&sink->file, is_whole ? sink->failure : ECANCELED) : sink->failure;
-    interrupt_removes(NULL);
-    return !is_whole || !failure || fail(sink, failure, err);
+    if (is_whole)
+        return finish(sink, sink->failure, err);
+    finish(sink, ECANCELED, &(struct error){0});
+    return true;
+}
+
+bool sink_write_whole(const char *path, struct slice bytes, bool compresses, struct error *err)
+{
+    struct sink sink;
+    if (!sink_open(&sink, path, compresses, err))
+        return false;
+    write_bytes(&sink, bytes.bytes, bytes.size);
+    return sink_close(&sink, true, err);
 }

@@ -1,8 +1,8 @@
-/* An output too large for memory. A file is still written whole or not at all, even if a signal ends the
- * program. */
+/* An output, one at a time. A file is written whole or not at all, even if a signal ends the program. */
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "internal/file.h"
 
 #include <stdio.h>
@@ -23,3 +23,6 @@ const char *sink_temporary_path(const struct sink *sink);
 
 /* Keeps the file if `is_whole` and all was written. */
 bool sink_close(struct sink *sink, bool is_whole, struct error *err);
+
+/* All three steps, for bytes that are at hand. */
+bool sink_write_whole(const char *path, struct slice bytes, bool compresses, struct error *err);

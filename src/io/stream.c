@@ -137,6 +137,11 @@ bool stream_fill_all(struct stream *stream, struct error *err)
            error_set(err, "the gzip data %s", ending == INPUT_GZIP_CUT ? "stops early" : "is corrupt");
 }
 
+bool stream_open_whole(struct stream *stream, const char *path, struct error *err)
+{
+    return stream_open(stream, path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(stream, err);
+}
+
 void stream_close(struct stream *stream)
 {
     inflater_close(stream->inflater);

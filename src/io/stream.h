@@ -44,6 +44,9 @@ bool stream_fill(struct stream *stream, struct error *err);
 /* Makes the window hold all the rest. A damaged gzip stream is an error here. */
 bool stream_fill_all(struct stream *stream, struct error *err);
 
+/* Opens a file of text and fills the window with all of it. Close the stream whatever the result. */
+bool stream_open_whole(struct stream *stream, const char *path, struct error *err);
+
 static inline struct slice stream_window(const struct stream *stream)
 {
     return slice_between(stream->next, stream->end);

@@ -1,7 +1,7 @@
 #include "load/client.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/units.h"
 #include "internal/escape.h"
 
 #define PATIENCE_NS (10 * NS_PER_SECOND)

@@ -108,7 +108,7 @@ static bool read_raw(const char *path, buffer *bytes, struct error *err)
 static bool read_lines(const char *path, buffer *bytes, struct error *err)
 {
     struct stream stream;
-    bool ok = stream_open(&stream, path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
+    bool ok = stream_open_whole(&stream, path, err);
     for (const char *at = stream.next, *end; ok && at < stream.end; at = end + 1) {
         end = memchr(at, '\n', (size_t)(stream.end - at));
         end = end ? end : stream.end;

@@ -1,6 +1,5 @@
 /* perf_analyzer's input files: {"data": [STEP, ...]}, or a list of such lists for sequences, and beside it
  * "validation_data" of the same form. */
-#include "io/stream.h"
 #include "load/dataset.h"
 
 #include <openssl/evp.h>
@@ -109,11 +108,8 @@ static bool read_document(struct dataset *dataset, const struct model *model, js
 bool dataset_read_json(struct dataset *dataset, const struct model *model, const char *path,
                        struct error *err)
 {
-    struct stream stream;
-    bool ok = stream_open(&stream, path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
-    json_object *document = ok ? json_tree_parse(stream_window(&stream), err) : NULL;
-    stream_close(&stream);
-    ok = document && read_document(dataset, model, document, err);
+    json_object *document = json_tree_read(path, err);
+    bool ok = document && read_document(dataset, model, document, err);
     json_object_put(document);
     return ok;
 }

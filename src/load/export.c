@@ -1,11 +1,12 @@
 #include "load/export.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 
 #include <laptime/laptime.h>
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -45,16 +46,14 @@ static FILE *open_spool(struct arena *arena, const char *path)
 
 bool export_open(struct export *export, const char *path, struct error *err)
 {
-    export->file = fopen(path, "wxe");
-    if (!export->file)
-        return error_set(err, "%s: %s", path,
-                         errno == EEXIST ? "it exists, and --profile-export-file does not overwrite"
-                                         : strerror(errno));
-    export->path = path;
+    if (lstat(path, &(struct stat){0}) == 0)
+        return error_set(err, "%s: it exists, and --profile-export-file does not overwrite", path);
+    if (!sink_open(&export->sink, path, false, err))
+        return false;
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
     export->unix_offset_ns = wall.tv_sec * NS_PER_SECOND + wall.tv_nsec - now_ns();
-    fputs("{\"experiments\":[", export->file);
+    fputs("{\"experiments\":[", export->sink.out);
     export->spool = open_spool(&export->arena, path);
     return export->spool || error_set(err, "%s: no scratch file beside it: %s", path, strerror(errno));
 }
@@ -67,7 +66,7 @@ void export_begin_level(struct export *export, const struct load_plan *plan, dou
          is_rate = is_scripted || plan->mode != LOAD_CONCURRENCY;
     char value[32];
     snprintf(value, sizeof value, "%.15g", is_scripted ? 0 : level);
-    fprintf(export->file, "%s{\"experiment\":{\"mode\":\"%s\",\"value\":%s%s},\"requests\":[",
+    fprintf(export->sink.out, "%s{\"experiment\":{\"mode\":\"%s\",\"value\":%s%s},\"requests\":[",
             export->experiment_count++ ? "," : "", is_rate ? "request_rate" : "concurrency", value,
             is_rate && !strpbrk(value, ".e") ? ".0" : "");
     export->request_count = export->boundaries.count = 0;
@@ -144,8 +143,7 @@ static void describe_responses(const struct export *export, const buffer *draft,
 static const char *describe_inputs(struct arena *arena, const struct payload *payload)
 {
     buffer json = {0};
-    for (const struct request_input *input = payload->inputs; input < payload->inputs + payload->input_count;
-         input++) {
+    for_each (input, payload->inputs, payload->input_count) {
         buffer bytes = {0};
         for (size_t i = 0; i < input->item_count; i++)
             buffer_append(&bytes, input->items[i].bytes, input->items[i].size);
@@ -160,9 +158,9 @@ static void write_request(struct export *export, const struct spooled_request *r
     struct payload *payload = request->payload;
     if (!payload->exported_inputs)
         payload->exported_inputs = describe_inputs(&export->arena, payload);
-    fprintf(export->file, "{\"timestamp\":%" PRId64, request->due_ns + export->unix_offset_ns);
+    fprintf(export->sink.out, "{\"timestamp\":%" PRId64, request->due_ns + export->unix_offset_ns);
     if (request->sequence_id)
-        fprintf(export->file, ",\"sequence_id\":%" PRIu64, request->sequence_id);
+        fprintf(export->sink.out, ",\"sequence_id\":%" PRIu64, request->sequence_id);
     buffer times = {0}, outputs = {0};
     describe_responses(export, draft, &times, &outputs);
     const char *const pieces[] = {",\"request_inputs\":{",
@@ -174,7 +172,7 @@ static void write_request(struct export *export, const struct spooled_request *r
                                   buffer_text(&outputs),
                                   "]}"};
     for (size_t i = 0; i < COUNT_OF(pieces); i++)
-        note_failure(export, fputs(pieces[i], export->file) != EOF);
+        note_failure(export, fputs(pieces[i], export->sink.out) != EOF);
     array_free(&times);
     array_free(&outputs);
 }
@@ -191,7 +189,7 @@ static void empty_spool(struct export *export)
         note_failure(export, fread(draft.items, 1, size, export->spool) == size);
         draft.items[size] = '\0';
         draft.count = request.draft_size;
-        fputs(i ? "," : "", export->file);
+        fputs(i ? "," : "", export->sink.out);
         if (!export->failure)
             write_request(export, &request, &draft);
     }
@@ -209,31 +207,28 @@ void export_add_window(struct export *export, int64_t start_ns, int64_t end_ns)
 void export_end_level(struct export *export)
 {
     empty_spool(export);
-    fputs("],\"window_boundaries\":[", export->file);
+    fputs("],\"window_boundaries\":[", export->sink.out);
     array_for_each (ns, &export->boundaries)
-        fprintf(export->file, "%s%" PRId64, ns == export->boundaries.items ? "" : ",",
+        fprintf(export->sink.out, "%s%" PRId64, ns == export->boundaries.items ? "" : ",",
                 *ns + export->unix_offset_ns);
-    fputs("]}", export->file);
+    fputs("]}", export->sink.out);
 }
 
 bool export_close(struct export *export, struct error *err)
 {
-    if (!export->file)
+    if (!export->sink.out)
         return true;
     buffer endpoint = {0};
     json_tree_append_string(&endpoint, slice_of(export->endpoint ? export->endpoint : ""));
-    fprintf(export->file, "],\"version\":\"laptime %s\",\"service_kind\":\"%s\",\"endpoint\":%s}\n",
+    fprintf(export->sink.out, "],\"version\":\"laptime %s\",\"service_kind\":\"%s\",\"endpoint\":%s}\n",
             lap_version(), export->endpoint ? "openai" : "triton", endpoint.items);
     array_free(&endpoint);
-    int failure = export->failure || !ferror(export->file) ? export->failure : EIO;
-    if (fclose(export->file) != 0 && !failure)
-        failure = errno;
-    if (failure || export->experiment_count == 0)
-        unlink(export->path);
+    export->sink.failure = export->sink.failure ? export->sink.failure : export->failure;
+    bool ok = sink_close(&export->sink, export->experiment_count > 0, err);
     if (export->spool)
         fclose(export->spool);
-    export->file = NULL;
+    export->sink.out = NULL;
     array_free(&export->boundaries);
     arena_free(&export->arena);
-    return !failure || error_set(err, "%s: %s", export->path, strerror(failure));
+    return ok;
 }

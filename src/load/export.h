@@ -3,15 +3,15 @@
 #pragma once
 
 #include "core/levels.h"
+#include "io/sink.h"
 #include "load/protocol.h"
 
 #include <stdio.h>
 
 struct export
 {
-    const char *path;
+    struct sink sink;
     const char *endpoint; /* of a language model, or NULL */
-    FILE *file;
     FILE *spool;
     int failure; /* an errno value */
     int64_t unix_offset_ns;
@@ -34,5 +34,5 @@ void export_add_request(struct export *export, const struct exchange *exchange, 
 void export_add_window(struct export *export, int64_t start_ns, int64_t end_ns);
 void export_end_level(struct export *export);
 
-/* Ends the file. It is removed if a write failed, or if no level began. */
+/* Only now does the file appear, unless a write failed or no level began. */
 bool export_close(struct export *export, struct error *err);

@@ -1,14 +1,14 @@
 #include "load/generator.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/units.h"
 
 #define DELAYED_NS NS_PER_MS
 #define TICK_NS (50 * NS_PER_MS)
 #define LONGEST_STREAM_NS (1800 * NS_PER_SECOND)
 #define BACK_OFF_NS (10 * NS_PER_MS)
 /* Replies are read between bursts, or sending a backlog would add to their latency. */
-enum { BURST = 64, EXPIRY_BURST = 4096, GRACE_FACTOR = 3, TOO_MANY_REQUESTS = 429 };
+enum { BURST = 64, EXPIRY_BURST = 4096, GRACE_FACTOR = 3 };
 
 struct flight {
     struct exchange exchange;
@@ -152,7 +152,7 @@ static void count_failure(struct generator *generator, const struct call *call)
     if (generator->window)
         generator->window->errors++;
     /* A closed loop would otherwise spin on a port that refuses it. */
-    if (generator->health.failing_since_ns || (call->on_events && call->status == TOO_MANY_REQUESTS))
+    if (generator->health.failing_since_ns || (call->on_events && call->status == HTTP_TOO_MANY_REQUESTS))
         generator->resume_ns = call->end_ns + BACK_OFF_NS;
 }
 

@@ -1,5 +1,5 @@
 /* KServe v2 over gRPC: a call for each request, or with --streaming one call for all. */
-#include "base/units.h"
+#include "base/clock.h"
 #include "io/proto.h"
 #include "load/kserve_answers.h"
 #include "load/kserve_messages.h"

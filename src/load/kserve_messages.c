@@ -43,8 +43,7 @@ static void write_shared(buffer *out, uint32_t number, const char *region, size_
 static void write_tensors(buffer *out, const struct client *client, const struct payload *payload)
 {
     buffer tensor = {0}, shape = {0};
-    for (const struct request_input *input = payload->inputs; input < payload->inputs + payload->input_count;
-         input++) {
+    for_each (input, payload->inputs, payload->input_count) {
         proto_write_bytes(&tensor, TENSOR_NAME, slice_of(input->name));
         proto_write_bytes(&tensor, TENSOR_DATATYPE, slice_of(input->type->name));
         for (size_t i = 0; i < input->shape.rank; i++)

@@ -1,7 +1,7 @@
 #include "load/measure.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/units.h"
 #include "load/statistics.h"
 
 #include <inttypes.h>
@@ -281,8 +281,7 @@ static void warn(struct work *work, size_t abandoned)
 {
     struct load_report *report = work->meter->report;
     const struct load_level *level = &work->level;
-    for (const struct error_tally *kind = level->error_kinds;
-         kind < level->error_kinds + level->error_kind_count; kind++)
+    for_each (kind, level->error_kinds, level->error_kind_count)
         load_report_warn(report, "at %s, %" PRId64 " of %" PRId64 " requests failed: %s%s%s", work->name,
                          kind->count, level->finished, kind->kind, *kind->first_words ? ": " : "",
                          kind->first_words);
@@ -357,7 +356,7 @@ const struct load_level *measure_level(struct meter *meter, double value)
     meter->progress.next_draw_ns = 0;
     if (generator->export) {
         if (progress_is_due(&meter->progress))
-            progress_draw(&meter->progress, "%s: writing %s", work.name, generator->export->path);
+            progress_draw(&meter->progress, "%s: writing %s", work.name, generator->export->sink.path);
         export_end_level(generator->export);
     }
     progress_clear(&meter->progress);

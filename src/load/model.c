@@ -10,6 +10,7 @@ struct work {
     struct load_report *report;
     struct error *err;
     bool has_config;
+    bool is_kserve; /* it answers the first question */
 };
 
 struct model_tensor *model_find(const model_tensor_list *tensors, const char *name)
@@ -32,6 +33,7 @@ static bool read_extensions(struct work *work)
         work->model->has_binary_tensors |=
             text_is(json_tree_as_text(json_tree_at(list, i)), "binary_tensor_data");
     }
+    work->is_kserve = server != NULL;
     json_object_put(server);
     return true;
 }
@@ -55,6 +57,10 @@ static bool read_metadata(struct work *work)
 {
     json_object *metadata = client_ask(
         work->client, (struct query){ASK_METADATA, work->client->model, work->client->version}, work->err);
+    if (!metadata && !work->is_kserve && work->client->protocol == &kserve_http)
+        return error_wrap(
+            work->err, "failed to get model metadata for %s (a language model needs --service-kind openai)",
+            work->client->model);
     if (!metadata)
         return error_wrap(work->err, "failed to get model metadata for %s", work->client->model);
     bool ok = read_tensors(work, json_tree_get(metadata, "inputs"), &work->model->inputs) &&

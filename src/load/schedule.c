@@ -38,10 +38,11 @@ static bool read_gaps(struct schedule *schedule, struct slice text, double *rate
 bool schedule_read(struct schedule *schedule, const char *path, double *rate, struct error *err)
 {
     struct stream stream;
-    bool ok = stream_open(&stream, path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
+    bool ok = stream_open_whole(&stream, path, err);
     if (ok && memchr(stream.next, '\0', stream_window(&stream).size))
         ok = error_set(err, "it is not text");
-    ok = ok && read_gaps(schedule, stream_window(&stream), rate, err);
+    ok = ok && lines_check_limits(stream_window(&stream), err) &&
+         read_gaps(schedule, stream_window(&stream), rate, err);
     stream_close(&stream);
     return ok || error_wrap(err, "%s", path);
 }

@@ -1,6 +1,6 @@
 #include "load/shared_memory.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,10 +9,8 @@
 
 static int write_inputs(int fd, const struct requests *requests)
 {
-    for (const struct payload *payload = requests->payloads; payload < requests->payloads + requests->count;
-         payload++) {
-        for (const struct request_input *input = payload->inputs;
-             input < payload->inputs + payload->input_count; input++) {
+    for_each (payload, requests->payloads, requests->count) {
+        for_each (input, payload->inputs, payload->input_count) {
             off_t offset = (off_t)input->shared_offset;
             for (const struct slice *item = input->items; item < input->items + input->item_count;
                  offset += (off_t)item++->size) {

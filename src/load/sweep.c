@@ -1,6 +1,6 @@
 #include "load/sweep.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 
 #include <math.h>
 
@@ -41,7 +41,9 @@ static enum result try_level(struct meter *meter, double value)
     const struct load_level *level = meter_must_stop(meter) ? NULL : measure_level(meter, value);
     if (!level || level->outcome == LEVEL_EMPTY || meter_must_stop(meter))
         return ENDED;
-    return level->outcome == LEVEL_STABLE ? PASSED : FAILED;
+    /* A plain sweep goes on through failed requests, and a limit on goodput has its own share for them. */
+    bool seeks_most = !plan->limits.text && (plan->is_binary_search || plan->chooses_levels);
+    return level->outcome == LEVEL_STABLE && !(seeks_most && level_loses_requests(level)) ? PASSED : FAILED;
 }
 
 /* `low` has passed, and `high` has failed. */

@@ -8,6 +8,8 @@
 
 #define LIMIT_REPLY_BYTES (INT64_C(1) << 31)
 
+enum { HTTP_TOO_MANY_REQUESTS = 429 };
+
 enum fault {
     FAULT_NONE,
     FAULT_CONNECT,

@@ -1,5 +1,6 @@
 #include "net/channel.h"
 
+#include "net/proxy.h"
 #include "net/tls.h"
 
 #include <arpa/inet.h>
@@ -177,26 +178,16 @@ static void finish_connecting(struct channel *channel)
 /* In TLS the client speaks first, so nothing follows the proxy's reply. */
 static void await_tunnel(struct channel *channel)
 {
-    enum { LONGEST_REPLY = 16 * 1024 };
-    char bytes[LONGEST_REPLY];
-    buffer *reply = &channel->proxy_reply;
+    char bytes[PROXY_LONGEST_REPLY];
     ssize_t size = recv(channel->watch->fd, bytes, sizeof bytes, 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return;
-    buffer_append(reply, bytes, (size_t)MAX(size, 0));
-    bool is_whole = strstr(buffer_text(reply), "\r\n\r\n");
-    if (!is_whole && size > 0 && reply->count < LONGEST_REPLY)
-        return;
-    long status = is_whole && text_matches("HTTP/1.? *", reply->items)
-                      ? strtol(reply->items + strlen("HTTP/1.1 "), NULL, 10)
-                      : 0;
+    buffer_append(&channel->proxy_reply, bytes, (size_t)MAX(size, 0));
     struct error reason;
-    error_format(&reason,
-                 status ? "the tunnel is refused with status %ld" : "the proxy gave no proper answer",
-                 status);
-    if (status / 100 == 2)
+    enum tunnel tunnel = proxy_read_reply(&channel->proxy_reply, size <= 0, &reason);
+    if (tunnel == TUNNEL_OPEN)
         start_tls(channel);
-    else
+    else if (tunnel == TUNNEL_REFUSED)
         end_with(channel, FAULT_CONNECT, reason.message);
 }
 

@@ -1,6 +1,6 @@
 #include "net/grpc_connection.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 
 #include <ctype.h>
 

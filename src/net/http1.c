@@ -1,6 +1,6 @@
 #include "net/http1.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "net/channel.h"
 
 #include <llhttp.h>

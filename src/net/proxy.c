@@ -61,3 +61,16 @@ bool proxy_from_environment(struct endpoint *endpoint, struct arena *arena, stru
                                     at ? authorization(arena, slice_between(url, at)) : "")};
     return true;
 }
+
+enum tunnel proxy_read_reply(const buffer *reply, bool is_over, struct error *err)
+{
+    bool is_whole = strstr(buffer_text(reply), "\r\n\r\n");
+    if (!is_whole && !is_over && reply->count < PROXY_LONGEST_REPLY)
+        return TUNNEL_AWAITED;
+    long status = is_whole && text_matches("HTTP/1.? *", reply->items)
+                      ? strtol(reply->items + strlen("HTTP/1.1 "), NULL, 10)
+                      : 0;
+    error_format(err, status ? "the tunnel is refused with status %ld" : "the proxy gave no proper answer",
+                 status);
+    return status / 100 == 2 ? TUNNEL_OPEN : TUNNEL_REFUSED;
+}

@@ -1,6 +1,6 @@
 #include "net/sse.h"
 
-enum { LONGEST_EVENT = 16 * 1024 * 1024 };
+#include "base/input_limits.h"
 
 static struct slice after(struct slice text, size_t count)
 {
@@ -31,7 +31,7 @@ static void take_line(struct sse *sse, struct slice line, sse_visitor *visit, vo
 bool sse_feed(struct sse *sse, struct slice bytes, sse_visitor *visit, void *context)
 {
     const char *at = bytes.bytes, *end = at + bytes.size, *feed = NULL;
-    while (at < end && sse->line.count + sse->data.count <= LONGEST_EVENT) {
+    while (at < end && sse->line.count + sse->data.count <= LIMIT_STRING_BYTES) {
         at += sse->is_after_return && *at == '\n';
         if (!feed || feed < at) {
             feed = memchr(at, '\n', (size_t)(end - at));
@@ -50,7 +50,7 @@ bool sse_feed(struct sse *sse, struct slice bytes, sse_visitor *visit, void *con
         sse->line.count = 0;
         at = stop + 1;
     }
-    return sse->line.count + sse->data.count <= LONGEST_EVENT;
+    return sse->line.count + sse->data.count <= LIMIT_STRING_BYTES;
 }
 
 void sse_reset(struct sse *sse)

@@ -15,7 +15,7 @@ struct sse {
 /* It may change `data`. */
 typedef void sse_visitor(void *context, buffer *data, bool is_error);
 
-/* False if an event is longer than the limit of 16 MiB. */
+/* False if an event is longer than LIMIT_STRING_BYTES. */
 bool sse_feed(struct sse *sse, struct slice bytes, sse_visitor *visit, void *context);
 
 /* Starts a new stream, and keeps the memory. */

@@ -1,6 +1,7 @@
 #include "read/formats.h"
 
 #include "io/image.h"
+#include "io/lines.h"
 #include "read/entries_csv.h"
 #include "read/metrics/scrape.h"
 #include "read/results/readers.h"
@@ -111,8 +112,11 @@ static const struct format *detect(const struct stream *stream, struct error *er
         if (likeness == POSSIBLE && !possible)
             possible = &formats[i];
     }
+    static const char *const models[] = {"*saved_model.pb", "*fingerprint.pb", "*.safetensors"};
     if (!possible)
-        (void)error_foreign(err, "not in a format that laptime reads (--help lists them)");
+        (void)error_foreign(err, text_matches_any(models, COUNT_OF(models), stream->path)
+                                     ? "part of a model; see laptime model"
+                                     : "not in a format that laptime reads (--help lists them)");
     return possible;
 }
 
@@ -142,7 +146,8 @@ static bool read_document(void *context, json_object *document, size_t index, st
 bool format_read_results(const struct format *format, struct stream *stream, const char *relative_path,
                          struct results *results, struct error *err)
 {
-    if (!stream_fill_all(stream, err))
+    if (!stream_fill_all(stream, err) ||
+        (format->read_text && !lines_check_limits(stream_window(stream), err)))
         return false;
     struct document_reading reading = {format, {stream->path, relative_path}, results};
     results_begin_file(results, relative_path != NULL);

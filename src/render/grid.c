@@ -31,7 +31,7 @@ static struct grid_column fill_column(struct arena *arena, const struct table *t
 static size_t width_with_cap(const struct grid *grid, size_t cap, size_t parts_cap)
 {
     size_t width = 0;
-    for (const struct grid_column *at = grid->columns; at < grid->columns + grid->column_count; at++) {
+    for_each (at, grid->columns, grid->column_count) {
         size_t limit = at->column->unit == UNIT_PARTS ? parts_cap : is_elastic(at->column) ? cap : SIZE_MAX;
         width += MIN(at->width, limit) + (at > grid->columns ? GRID_GAP : 0);
     }
@@ -101,7 +101,7 @@ static void fit_width(struct arena *arena, const struct table *table, struct gri
     while (cap > LEAST_WIDTH && width_with_cap(grid, cap, cap) > width)
         cap--;
 
-    for (struct grid_column *at = grid->columns; at < grid->columns + grid->column_count; at++) {
+    for_each (at, grid->columns, grid->column_count) {
         if (!is_elastic(at->column) || at->width <= cap)
             continue;
         at->width = cap;

@@ -70,8 +70,7 @@ static void write_cell(struct arena *arena, FILE *out, const struct column *colu
 static void write_row(struct arena *arena, FILE *out, const struct table *table, const void *row)
 {
     fputs("<tr>", out);
-    for (const struct column *column = table->columns; column < table->columns + table->column_count;
-         column++) {
+    for_each (column, table->columns, table->column_count) {
         if (column->flags & COLUMN_DETAIL)
             continue;
         if (row) {

@@ -80,7 +80,7 @@ void svg_draw_intervals(struct canvas *canvas)
                 place_of_change(reach, svg_number(canvas->values[0], canvas->rows[row])), y);
         svg_write_tip(canvas, "circle", row, canvas->values[0]);
     }
-    for (const struct chart_dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
+    for_each (dot, chart->dots, chart->dot_count) {
         if (isfinite(dot->change))
             fprintf(canvas->out, "<circle cx=\"%.2f%%\" cy=\"%zu\" r=\"2.5\" class=\"%s\"/>",
                     place_of_change(reach, dot->change), dot->row * ROW_HEIGHT + (dot->is_ref ? 20 : 34),

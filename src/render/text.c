@@ -56,7 +56,7 @@ static void write_line(const struct screen *screen, const struct grid *grid, siz
     bool is_rest = grid->has_rest_row && line == grid->line_count - 1;
     enum tone tone = line == 0 ? TONE_STRONG : is_rest ? TONE_QUIET : TONE_PLAIN;
     size_t owed_spaces = 0; /* written only before more text, so no line ends in spaces */
-    for (const struct grid_column *at = grid->columns; at < grid->columns + grid->column_count; at++) {
+    for_each (at, grid->columns, grid->column_count) {
         struct slice cell = slice_of(at->cells[line]);
         size_t padding = at->width - MIN(width_of(cell), at->width);
         owed_spaces += at->is_left_aligned ? 0 : padding;

@@ -1,8 +1,8 @@
 #include "run/child.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
-#include "base/units.h"
 
 #include <fcntl.h>
 #include <signal.h>

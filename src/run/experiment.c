@@ -1,9 +1,9 @@
 #include "run/experiment.h"
 
 #include "analysis/compare_traces.h"
+#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/random.h"
-#include "base/units.h"
 #include "internal/file.h"
 #include "read/formats.h"
 

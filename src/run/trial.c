@@ -1,7 +1,7 @@
 #include "run/trial.h"
 
 #include "base/units.h"
-#include "internal/file.h"
+#include "io/sink.h"
 #include "read/formats.h"
 
 #include <errno.h>
@@ -141,18 +141,11 @@ void trial_fail(struct arena *arena, struct trial *trial, const char *reason)
                                : reason;
 }
 
-static bool save(const char *path, struct slice bytes, struct error *err)
-{
-    int failure = lap_file_replace(path, bytes.bytes, bytes.size);
-    return !failure || error_set(err, "%s: %s", path, strerror(failure));
-}
-
 static bool save_copy(const char *from, const char *to, struct error *err)
 {
     struct stream stream;
-    bool ok = (stream_open(&stream, from, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err)) ||
-              error_wrap(err, "%s", from);
-    ok = ok && save(to, stream_window(&stream), err);
+    bool ok = stream_open_whole(&stream, from, err) || error_wrap(err, "%s", from);
+    ok = ok && sink_write_whole(to, stream_window(&stream), false, err);
     stream_close(&stream);
     return ok;
 }
@@ -163,10 +156,10 @@ static bool save_times(struct arena *arena, const struct subject *subject, const
     const char *cpu_time = subject->saves_cpu_time ? arena_printf(arena, "command,cpu_time,%lld,ns\n",
                                                                   (long long)trial->outcome.cpu_ns)
                                                    : "";
-    return save(trial->saved_path,
-                slice_of(arena_printf(arena, "name,metric,value,unit\ncommand,time,%lld,ns\n%s",
-                                      (long long)trial->outcome.wall_ns, cpu_time)),
-                err);
+    return sink_write_whole(trial->saved_path,
+                            slice_of(arena_printf(arena, "name,metric,value,unit\ncommand,time,%lld,ns\n%s",
+                                                  (long long)trial->outcome.wall_ns, cpu_time)),
+                            false, err);
 }
 
 static bool collect(struct arena *arena, struct subject *subject, struct trial *trial,

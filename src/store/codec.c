@@ -189,8 +189,7 @@ static bool decode_field(const struct codec_field *field, const struct proto_fie
 
 static void set_empty_texts(const struct codec_schema *schema, char *value)
 {
-    for (const struct codec_field *field = schema->fields; field < schema->fields + schema->field_count;
-         field++) {
+    for_each (field, schema->fields, schema->field_count) {
         if (field->type == CODEC_TEXT)
             *(const char **)(value + field->offset) = "";
         size_t count = field->type == CODEC_FIXED ? field->limit : field->type == CODEC_STRUCT;
@@ -219,8 +218,7 @@ bool codec_decode(const struct codec_schema *schema, struct slice message, struc
 
 void codec_free(const struct codec_schema *schema, void *value)
 {
-    for (const struct codec_field *field = schema->fields; field < schema->fields + schema->field_count;
-         field++) {
+    for_each (field, schema->fields, schema->field_count) {
         char *at = (char *)value + field->offset;
         any_array items = {at, field->type == CODEC_FIXED ? field->limit : field->type == CODEC_STRUCT};
         if (field->type == CODEC_HISTOGRAM)

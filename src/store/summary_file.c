@@ -24,6 +24,12 @@ void summary_encode(const struct summary *summary, buffer *out)
     array_free(&body);
 }
 
+static bool has_same_rows(const struct summary *a, const struct summary *b)
+{
+    return a->ops.count == b->ops.count && a->ledger.entries.count == b->ledger.entries.count &&
+           a->groups.list.count == b->groups.list.count;
+}
+
 bool summary_decode(struct slice bytes, int64_t order, struct summary *into, struct error *err)
 {
     if (!slice_starts_with(bytes, SUMMARY_MAGIC))
@@ -45,7 +51,9 @@ bool summary_decode(struct slice bytes, int64_t order, struct summary *into, str
     array_for_each (recording, &decoded.recordings)
         recording->order = order;
     /* What was decoded lacks the indexes that a summary has, and gets them by being merged. */
-    ok = ok && summary_absorb(&tidy, &decoded, err) && summary_merge(into, &tidy, err);
+    ok = ok && summary_absorb(&tidy, &decoded, err) &&
+         (has_same_rows(&tidy, &decoded) || error_set(err, "the summary is damaged: it has a row twice")) &&
+         summary_merge(into, &tidy, err);
     summary_free(&tidy);
     summary_free(&decoded);
     return ok;
@@ -53,12 +61,9 @@ bool summary_decode(struct slice bytes, int64_t order, struct summary *into, str
 
 bool summary_save(const struct summary *summary, const char *path, struct error *err)
 {
-    struct sink sink;
-    if (!sink_open(&sink, path, true, err))
-        return false;
     buffer bytes = {0};
     summary_encode(summary, &bytes);
-    fwrite(bytes.items, 1, bytes.count, sink.out);
+    bool ok = sink_write_whole(path, buffer_slice(&bytes), true, err);
     array_free(&bytes);
-    return sink_close(&sink, true, err);
+    return ok;
 }

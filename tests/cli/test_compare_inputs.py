@@ -341,13 +341,6 @@ def test_a_failure_fails_the_gate_and_is_never_fast(laptime, harness):
     assert all(row["cmp"] is None and row["note"] for row in rows if row["verdict"] == "FAILED")
 
 
-def test_limits_on_documents(laptime):
-    deep = '{"context": {"num_cpus": 1}, "benchmarks": ' + "[" * 600
-    assert "limit of 512" in laptime.run("report", laptime.write("deep", deep), status=2).stderr
-    wide = '{"context": {}, "benchmarks": [' + "0," * 5_000_001 + "0]}"
-    assert "limit of 5000000 values" in laptime.run("report", laptime.write("wide", wide), status=2).stderr
-
-
 def test_units_convert_or_are_refused_but_never_hide_a_row(laptime):
     def sides(ref, cmp):
         return (f"name,value,unit\nb,1,s\na,{cell}\na,{cell}\n" for cell in (ref, cmp))

@@ -118,7 +118,8 @@ def stepless(counts, **durations):
 def test_without_steps_unequal_traces_compare_by_time_per_call(laptime):
     ref = stepless({"a": 60, "b": 30, "c": 30})
     tables = compare(laptime, ref, stepless({"a": 40, "b": 25, "c": 10, "d": 20}))
-    assert (tables["comparisons"][0]["change"], verdicts(tables)[1]) == (0, [])
+    assert (tables["comparisons"][0]["change"], verdicts(tables)) == (0, ("UNSURE", []))
+    assert "the other lacks" in tables["comparisons"][0]["note"]
     assert "the largest is d" in tables["warnings"][0]
     assert verdicts(compare(laptime, ref, stepless({"a": 40, "b": 25, "c": 10}, b=200))) == (
         "SLOW",

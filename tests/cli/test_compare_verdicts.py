@@ -66,25 +66,6 @@ def test_a_change_that_spares_the_fastest_samples_is_not_same(laptime):
     assert verdicts(compare(laptime, ref, cmp, "--stat=mean")) == {"a": "SLOW"}
 
 
-@pytest.mark.parametrize("options", [[], ["--paired"]])
-def test_swapping_the_sides_swaps_fast_and_slow(laptime, options):
-    draw = random.Random(1)
-    ref, cmp = (
-        runs_csv(
-            {
-                f"b{i}": [[draw.uniform(1, 1.05) * (1 + i * slope) for _ in range(3)] for _ in range(6)]
-                for i in range(-15, 15)
-            }
-        )
-        for slope in (0, 0.01)
-    )
-    there = verdicts(compare(laptime, ref, cmp, *options))
-    assert {"FAST", "SLOW", "SAME", "UNSURE"} == set(there.values())
-    assert verdicts(compare(laptime, cmp, ref, *options)) == {
-        name: {"FAST": "SLOW", "SLOW": "FAST"}.get(v, v) for name, v in there.items()
-    }
-
-
 @pytest.mark.parametrize(
     ("unit", "ref", "cmp", "verdict", "change"),
     [

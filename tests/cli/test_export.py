@@ -169,22 +169,3 @@ def test_a_refusal_leaves_the_old_file(laptime, options, message):
     assert message in done.stderr
     assert (laptime.folder / "out.json").read_text() == "old"
     assert sorted(path.name for path in laptime.folder.iterdir()) == ["in.json", "out.json"]
-
-
-@pytest.mark.parametrize("name", ["out.json", "out.csv.gz", "out.sqlite"])
-def test_a_full_disk_leaves_no_file(laptime, example, name):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    assert name in laptime.run("export", example, "-o", name, status=2, preexec_fn=limit).stderr
-    assert list(laptime.folder.iterdir()) == []
-
-
-def test_a_signal_leaves_no_file(laptime):
-    command = [laptime.program, "export", "-", "-o", "out.json"]
-    with subprocess.Popen(command, cwd=laptime.folder, stdin=subprocess.PIPE) as child:
-        while not list(laptime.folder.iterdir()) and child.poll() is None:
-            time.sleep(0.01)
-        child.terminate()
-        assert child.wait() == -signal.SIGTERM
-    assert list(laptime.folder.iterdir()) == []

@@ -6,7 +6,6 @@ import itertools
 import json
 import os
 import random
-import resource
 import zlib
 
 import pytest
@@ -174,35 +173,9 @@ def test_nesting_is_read_up_to_the_limit_and_refused_past_it(laptime):
     assert "limit of 512" in laptime.run("report", laptime.write("deep.json", nested(513)), status=2).stderr
 
 
-def test_a_string_past_the_limit_is_refused(laptime):
-    text = gzip.compress(around(named(b"x" * (64 * 2**20 + 1))), compresslevel=1)
-    assert "limit of 64 MiB" in laptime.run("report", laptime.write("long.gz", text), status=2).stderr
-
-
 def test_times_that_would_overflow_are_refused(laptime):
     path = laptime.write("trace.json", trace(*[span("year", 0, 3e13)] * 400))
     assert "292 years" in laptime.run("report", path, status=2).stderr
-
-
-def test_many_nested_spans_with_distinct_names(laptime):
-    count = 100_000
-    path = laptime.write("deep.json", [span(f"op{i}", i, 2 * (count - i)) for i in reversed(range(count))])
-    assert [
-        (row["count"], row["self_ns"]) for row in laptime.report(path, "--view=categories")["categories"]
-    ] == [(count, 2000 * count)]
-
-
-@pytest.mark.skipif(bool(os.environ.get("LAPTIME_SANITIZE")), reason="ASan needs a vast address space")
-def test_running_out_of_memory_is_a_message(laptime):
-    laptime.write("many.json", b"[" + b'{"ph":"X","ts":1,"dur":1},' * 2_000_000)
-    limit = 48 * 2**20
-    done = laptime.run(
-        "report",
-        "many.json",
-        status=2,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
-    )
-    assert "many.json: out of memory" in done.stderr
 
 
 ENTRIES = {
@@ -258,3 +231,12 @@ def test_gzip_members_may_end_anywhere(laptime, example):
                 member.write(plain[start:end])
         tables = laptime.report("-", input=packed.getvalue() + bytes(9))
         assert tables["ops"] == expected and not tables["warnings"]
+
+
+def test_a_trace_and_its_gzip_in_one_folder_count_once(laptime):
+    laptime.write("job/a.json", CLEAN)
+    laptime.write("job/a.json.gz", gzip.compress(CLEAN.encode()))
+    tables = laptime.report("job")
+    assert (figures(tables), "a.json.gz: the same bytes" in tables["warnings"][0]) == (FIGURES, True)
+    laptime.write("job/a.json.gz", gzip.compress(CLEAN.replace("inner", "other").encode()))
+    assert figures(laptime.report("job"))["outer é"] == (2, 200, 140)

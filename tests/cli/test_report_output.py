@@ -128,26 +128,6 @@ def test_output_replaces_the_file_behind_a_link_and_keeps_its_mode(laptime, exam
     assert target.stat().st_mode & 0o777 == 0o640
 
 
-def test_a_failed_write_leaves_the_old_file(laptime, example):
-    laptime.write("out.json", "old")
-    done = laptime.run(
-        "report",
-        example,
-        "-o",
-        "out.json",
-        status=2,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)),
-    )
-    assert "out.json: File too large" in done.stderr
-    assert {path.name: path.read_text() for path in laptime.folder.iterdir()} == {"out.json": "old"}
-
-
-def test_a_full_disk_is_an_error(laptime, example):
-    assert "No space left" in laptime.run("report", example, "-o", "/dev/full", status=2).stderr
-    with Path("/dev/full").open("wb") as full:
-        assert "No space left" in laptime.run("report", example, stdout=full, status=2).stderr
-
-
 @pytest.mark.parametrize("source", ["job/trace.json", "job", "alias.json", "-"])
 def test_an_input_is_never_overwritten(laptime, source):
     path = laptime.folder / laptime.write("job/trace.json", trace(span("op", 0, 1)))

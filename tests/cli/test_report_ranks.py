@@ -184,6 +184,13 @@ def test_under_mpi_each_node_reads_its_own_files(laptime):
     assert (done.returncode, done.stdout) == (0, laptime.run("report", "job").stdout)
 
 
+def test_under_mpi_files_of_one_name_on_two_nodes_are_both_read(laptime):
+    for rank, each in enumerate(ranks(2, slow=1)):
+        laptime.write(f"node{rank}/trace.json", each | {"note": "x" * rank})
+    done = mpiexec(laptime, *((1, f"node{rank}", "report", "trace.json") for rank in range(2)))
+    assert (done.returncode, "2 PyTorch traces" in done.stdout) == (0, True)
+
+
 def test_a_process_that_fails_ends_the_job(laptime):
     write_job(laptime, ranks(4))
     (laptime.folder / "other/job").mkdir(parents=True)

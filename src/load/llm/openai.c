@@ -1,12 +1,14 @@
 #include "load/llm/openai.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/units.h"
 #include "load/llm/events.h"
 #include "load/llm/token_window.h"
 #include "net/http1.h"
 #include "net/sse.h"
 
+#define FIRST_PAUSE_NS (250 * NS_PER_MS)
+#define LAST_PAUSE_NS NS_PER_SECOND
 enum { WHOLE_REPLY_BYTES = 256 * 1024 * 1024, LEAST_EXPORTED_GAP_NS = 10 };
 
 struct reply {
@@ -131,7 +133,7 @@ static void on_events(struct call *call, struct slice bytes, int64_t at_ns)
     struct reply *reply = call->context;
     reply->read_ns = at_ns;
     if (!sse_feed(&reply->sse, bytes, on_event, call))
-        call_fail(call, FAULT_TOO_LARGE, "an event is longer than the limit of 16 MiB");
+        call_fail(call, FAULT_TOO_LARGE, "an event is longer than the limit of 64 MiB");
 }
 
 static void end_stream(struct call *call, struct reply *reply)
@@ -277,7 +279,7 @@ static struct transport *open_transport(struct client *client)
 const struct protocol openai = {"HTTP", open_transport, .send = send_request, .cancel = cancel_request,
                                 .ready_ns = ready_ns};
 
-int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t word_count, int64_t timeout_ns)
+static void probe(struct client *client, struct exchange *exchange, int64_t word_count, int64_t timeout_ns)
 {
     exchange->client = client;
     exchange->start_ns = now_ns();
@@ -296,7 +298,18 @@ int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t w
         call_fail(&exchange->call, FAULT_TIMEOUT,
                   interrupt_signal() ? "interrupted" : "no whole reply in time; --timeout sets that");
     }
-    return exchange->call.fault ? NO_VALUE : reply->record.counts.input;
+}
+
+int64_t openai_probe(struct client *client, struct exchange *exchange, int64_t word_count, int64_t timeout_ns)
+{
+    probe(client, exchange, word_count, timeout_ns);
+    for (int64_t pause_ns = FIRST_PAUSE_NS;
+         exchange->call.status == HTTP_TOO_MANY_REQUESTS && pause_ns <= LAST_PAUSE_NS; pause_ns *= 2) {
+        for (int64_t until_ns = now_ns() + pause_ns; now_ns() < until_ns && !interrupt_signal();)
+            loop_wait(client->loop, until_ns);
+        probe(client, exchange, word_count, timeout_ns);
+    }
+    return exchange->call.fault ? NO_VALUE : exchange->tokens->counts.input;
 }
 
 void llm_free(struct llm *llm)

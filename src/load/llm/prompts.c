@@ -103,8 +103,7 @@ static bool add_given(struct prompts *prompts, json_object *line, struct error *
 static bool read_given(struct prompts *prompts, struct error *err)
 {
     struct stream stream;
-    bool ok = stream_open(&stream, prompts->options.path, STREAM_WINDOW_BYTES, NULL, err) &&
-              stream_fill_all(&stream, err);
+    bool ok = stream_open_whole(&stream, prompts->options.path, err);
     if (ok && memchr(stream.next, '\0', stream_window(&stream).size))
         ok = error_set(err, "it is not text");
     buffer wrapped = {0};

@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 #include "io/json_tree.h"
-#include "io/stream.h"
 
 #include <math.h>
 
@@ -72,13 +71,9 @@ static bool add_steps(struct script *script, json_object *document, struct error
 bool script_read(struct script *script, const text_list *paths, struct error *err)
 {
     array_for_each (path, paths) {
-        struct stream stream;
-        bool ok =
-            stream_open(&stream, *path, STREAM_WINDOW_BYTES, NULL, err) && stream_fill_all(&stream, err);
-        json_object *document = ok ? json_tree_parse(stream_window(&stream), err) : NULL;
-        ok = document && add_steps(script, document, err);
+        json_object *document = json_tree_read(*path, err);
+        bool ok = document && add_steps(script, document, err);
         json_object_put(document);
-        stream_close(&stream);
         if (!ok)
             return error_wrap(err, "%s", *path);
     }

@@ -229,7 +229,7 @@ bool llm_learn(struct llm *llm, struct client *client, const struct llm_settings
     }
     bool ok = !probe.call.fault ||
               explain(client, &probe.call,
-                      !has_started || probe.call.status == 429
+                      !has_started || probe.call.status == HTTP_TOO_MANY_REQUESTS
                           ? "a first request failed"
                           : "a request of full length failed (see --input-tokens and --output-tokens)",
                       err);

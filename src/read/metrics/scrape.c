@@ -190,7 +190,7 @@ static void order_points(struct reader *reader, struct scraped *metric)
 
 bool scrape_read(struct stream *stream, struct scrape *scrape, struct error *err)
 {
-    if (!stream_fill_all(stream, err))
+    if (!stream_fill_all(stream, err) || !lines_check_limits(stream_window(stream), err))
         return false;
     struct reader reader = {scrape};
     struct arena *arena = &scrape->keys.arena;

@@ -1,4 +1,5 @@
 /* Protobuf's deterministic form differs from a file only in the order of fields, so no length changes. */
+#include "base/input_limits.h"
 #include "base/sort.h"
 #include "read/model/tensorflow.h"
 
@@ -38,7 +39,7 @@ enum message {
     MESSAGE_COUNT,
 };
 
-enum { MAP = 1, MOST_RULES = 8, DEEPEST = 200 };
+enum { MAP = 1, MOST_RULES = 8 };
 
 /* The fields that hold a map, or a message that leads to one. */
 static const struct rule {
@@ -108,6 +109,7 @@ struct writer {
     buffer *out;
     ARRAY(struct field) fields; /* a stack, with those of each open message */
     const char *fault;
+    bool is_too_deep;
 };
 
 static bool write_message(struct writer *writer, struct slice message, const struct rule *own, int depth)
@@ -126,7 +128,8 @@ static bool write_message(struct writer *writer, struct slice message, const str
                                   key.value, rule, read.number});
     }
     writer->fault = proto.at;
-    if (proto.is_broken || depth > DEEPEST)
+    writer->is_too_deep = depth >= LIMIT_DEPTH;
+    if (proto.is_broken || writer->is_too_deep)
         return false;
     size_t end = writer->fields.count;
     if (end > first)
@@ -151,6 +154,9 @@ bool canonical_saved_model(struct slice message, buffer *out, struct error *err)
     array_reserve(out, message.size + 1);
     bool ok = write_message(&writer, message, rules[SAVED_MODEL], 0);
     array_free(&writer.fields);
+    if (writer.is_too_deep)
+        return error_set(err, "byte %td: protobuf is nested deeper than the limit of %d levels",
+                         writer.fault - message.bytes, LIMIT_DEPTH);
     return ok ||
            error_set(err, "it is cut off or damaged: the protobuf field at byte %td of %zu does not parse",
                      writer.fault - message.bytes, message.size);

@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *join(struct stored_model *model, const char *folder, const char *name)
 {
@@ -35,6 +36,8 @@ static text_list list_folder(struct stored_model *model, const char *folder)
     text_list names = {0};
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0 && errno == ENOMEM)
+        memory_check(NULL);
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
             array_push(&names, arena_strdup(&model->arena, entries[i]->d_name));
@@ -226,6 +229,8 @@ static bool read_shards(const char *folder, const text_list *names, struct store
 
 static bool read_folder(const char *folder, struct stored_model *model, struct error *err)
 {
+    if (access(folder, R_OK | X_OK) != 0)
+        return error_set(err, "%s: %s", folder, strerror(errno));
     text_list names = list_folder(model, folder);
     const char *saved = is_saved_model(model, folder) ? folder : newest_version(model, folder, &names);
     bool ok = saved ? read_saved_model(saved, model, err) : read_shards(folder, &names, model, err);

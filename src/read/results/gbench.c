@@ -94,7 +94,7 @@ static bool read_figures(struct results *results, struct benchmark *benchmark, c
 static bool has_outcome(struct results *results, struct benchmark *benchmark, const struct row *rows,
                         size_t count)
 {
-    for (const struct row *row = rows; row < rows + count; row++) {
+    for_each (row, rows, count) {
         bool failed = row->has_failed;
         if (!failed && !row->is_skipped)
             continue;
@@ -120,7 +120,7 @@ static bool read_benchmark(struct results *results, const struct row *rows, size
     const struct row *mean = NULL;
     json_object *deviation = NULL;
     bool has_repetitions = false;
-    for (const struct row *row = rows; row < rows + count; row++) {
+    for_each (row, rows, count) {
         const char *aggregate = row->aggregate;
         has_repetitions = has_repetitions || !aggregate;
         if (!aggregate && !read_figures(results, benchmark, row, false, NULL, err))

@@ -85,9 +85,6 @@ static bool read_row(struct reader *reader, size_t row, double value, struct err
                   : *metric.unit              ? metric.unit
                                               : "value";
 
-    const char *run = cell(reader, row, reader->run);
-    results_begin_run(
-        results, arena_printf(arena, "%zu%s%s", reader->sheet.rows.items[row].part, *run ? "." : "", run));
     struct benchmark *benchmark = results_benchmark(results, name);
     results_split_name(results, benchmark, '=', 0);
     const struct metric *first = &results_series(results, benchmark, metric)->metric;
@@ -100,6 +97,32 @@ static bool read_row(struct reader *reader, size_t row, double value, struct err
     else
         results_add_sample(results, benchmark, metric, value * scale);
     return true;
+}
+
+struct placed_row {
+    uint32_t run;
+    size_t row;
+};
+
+static int by_run(const void *left, const void *right)
+{
+    const struct placed_row *a = left, *b = right;
+    return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->row, b->row);
+}
+
+/* A file may mix its runs in any order, and results grow quickly only in the order of runs. */
+static const struct placed_row *order_by_run(struct reader *reader)
+{
+    struct sheet *sheet = &reader->sheet;
+    struct placed_row *rows = arena_new(&sheet->arena, struct placed_row, sheet->rows.count);
+    for (size_t row = 0; row < sheet->rows.count; row++) {
+        const char *run = cell(reader, row, reader->run);
+        results_begin_run(reader->results, arena_printf(&sheet->arena, "%zu%s%s", sheet->rows.items[row].part,
+                                                        *run ? "." : "", run));
+        rows[row] = (struct placed_row){reader->results->run, row};
+    }
+    sort_items(rows, sheet->rows.count, sizeof *rows, by_run);
+    return rows;
 }
 
 static bool read_rows(struct reader *reader, struct error *err)
@@ -115,7 +138,10 @@ static bool read_rows(struct reader *reader, struct error *err)
     reader->better = sheet_column(sheet, "better");
     reader->run = sheet_column(sheet, "run");
     reader->error = sheet_column(sheet, "error");
-    for (size_t row = 0; row < sheet->rows.count; row++) {
+    const struct placed_row *order = order_by_run(reader);
+    for (size_t i = 0; i < sheet->rows.count; i++) {
+        size_t row = order[i].row;
+        reader->results->run = order[i].run;
         if (!read_row(reader, row, values[row], err))
             return error_wrap(err, "line %zu", sheet->rows.items[row].line);
     }

@@ -17,7 +17,7 @@ static void read_times(struct results *results, json_object *inferences)
                                      SECONDS("h2dMs", 0), SECONDS("d2hMs", 0)};
     struct benchmark *benchmark = results_benchmark(results, "inference");
     for (size_t i = 0; i < json_tree_length(inferences); i++) {
-        for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++)
+        for_each (metric, metrics, COUNT_OF(metrics))
             results_add_sample(results, benchmark, *metric,
                                json_tree_number(json_tree_at(inferences, i), metric->name) * SECONDS_PER_MS);
     }

@@ -1,6 +1,9 @@
+#include "io/json_tree.h"
 #include "read/trace/chrome.h"
 #include "unit.h"
 
+#include <json_tokener.h>
+#include <math.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,8 +39,8 @@ static buffer list_spans(struct trace *trace)
     buffer text = {0};
     array_for_each (track, &trace->tracks) {
         array_for_each (span, &track->spans)
-            buffer_printf(&text, "%s %d %d\n", trace_text(trace, trace->ops.items[span->op].name),
-                          (int)span->start_ns, (int)span->dur_ns);
+            buffer_printf(&text, "%s %lld %lld\n", trace_text(trace, trace->ops.items[span->op].name),
+                          (long long)span->start_ns, (long long)span->dur_ns);
     }
     trace_free(trace);
     return text;
@@ -107,5 +110,76 @@ TEST(one_bad_byte_costs_at_most_one_event)
     array_free(&text);
 }
 
+#define PICK(seed, ...) \
+    ((const char *[]){__VA_ARGS__})[random_below(seed, COUNT_OF(((const char *[]){__VA_ARGS__})))]
+
+static void append_random_member(buffer *text, uint64_t *seed, const char *key)
+{
+    buffer_printf(text, "%s\"%s\"%s:%s", PICK(seed, "", " ", "\n                   "), key,
+                  PICK(seed, "", "", " "), PICK(seed, "", " ", "\r\n\t"));
+    if (text_is(key, "name")) {
+        buffer_append_text(text, "\"");
+        for (uint64_t left = random_below(seed, 6); left > 0; left--)
+            buffer_append_text(text, PICK(seed, "aten::mm", "é", "🚀", "\\\"", "\\\\", "\\n", "\\/", "\\u20ac",
+                                          "\\ud83d\\ude80", "}, {", "0123456789abcdef"));
+        buffer_append_text(text, "\"");
+    } else if (text_is(key, "ts") || text_is(key, "dur")) {
+        buffer_printf(text, "%d%s", (int)random_below(seed, UINT64_C(1) << random_below(seed, 14)),
+                      PICK(seed, "", "", ".5", ".125", ".0624", ".25e1", "E+2", ".000000000000000000001"));
+    } else {
+        buffer_append_text(text, text_is(key, "ph")
+                                     ? "\"X\""
+                                     : PICK(seed, "-1.5e-3", "true", "null", "[]", "{}", "\"]\\\\\"",
+                                            "[[1, 2], [], [\"a\", false]]", "{\"ts\": {\"dur\": [0]}}",
+                                            "[12345678901234567890, 0.5 , 7]"));
+    }
+}
+
+static buffer random_events(uint64_t *seed)
+{
+    const char *keys[] = {"ph",  "name", "ts",
+                          "dur", "args", "a key that is longer than any gap that is learnt"};
+    buffer text = {0};
+    for (int event = 0; event < 12; event++) {
+        size_t other = random_below(seed, COUNT_OF(keys));
+        const char *first = keys[0];
+        keys[0] = keys[other];
+        keys[other] = first;
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            buffer_append_text(&text, i ? "," : event ? "},{" : "[{");
+            append_random_member(&text, seed, keys[i]);
+        }
+    }
+    buffer_append_text(&text, "}]");
+    return text;
+}
+
+TEST(valid_json_reads_as_json_c_reads_it_through_any_window)
+{
+    for (uint64_t round = 0, seed = 3; round < 40; round++) {
+        buffer text = random_events(&seed), by_json_c = {0};
+        json_object *events = json_tokener_parse(text.items);
+        assert_int_equal(json_tree_length(events), 12);
+        for (size_t i = 0; i < json_tree_length(events); i++) {
+            json_object *event = json_tree_at(events, i);
+            buffer_printf(&by_json_c, "%s %ld %ld\n", json_tree_text(event, "name"),
+                          lround(1000 * json_tree_number(event, "ts")),
+                          lround(1000 * json_tree_number(event, "dur")));
+        }
+        for (size_t window = 16; window < text.count + 9; window += 1 + random_below(&seed, 9)) {
+            struct trace trace;
+            assert_true(read_bytes(text.items, text.count, window, &trace));
+            assert_memory_equal(&trace.damage, &(struct damage){0}, sizeof trace.damage);
+            buffer spans = list_spans(&trace);
+            assert_string_equal(buffer_text(&spans), by_json_c.items);
+            array_free(&spans);
+        }
+        json_object_put(events);
+        array_free(&by_json_c);
+        array_free(&text);
+    }
+}
+
 RUN_TESTS(CASE(window_boundaries_change_nothing), CASE(a_cut_at_any_byte_gives_a_beginning_and_says_so),
-          CASE(one_bad_byte_costs_at_most_one_event))
+          CASE(one_bad_byte_costs_at_most_one_event),
+          CASE(valid_json_reads_as_json_c_reads_it_through_any_window))

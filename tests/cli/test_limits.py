@@ -1,0 +1,178 @@
+"""Input past a limit is refused by name, and input below them takes linear time. All runs under caps."""
+
+import gzip
+import json
+import os
+import resource
+import struct
+
+import pytest
+from profiles import call, event, interval, line, nsys_export, nvtx, plane
+from protobuf import field, message, varint
+from results import gbench, runs_csv
+from saved_models import gguf, graph
+from serving_llm import Server
+from traces import kernel, launch, span, step
+
+pytestmark = pytest.mark.skipif(
+    bool(os.environ.get("LAPTIME_SANITIZE")), reason="ASan cannot run under a cap"
+)
+
+MIB = 2**20
+MILLION = 10**6
+LONG = 64 * MIB + 1
+RESULTS = b'{"context": {"num_cpus": 1}, "benchmarks": ['
+EVENTS = b'{"traceEvents": [{"ph": "X", "name": "a", "ts": 1, "dur": 2}'
+
+
+def capped(laptime, *arguments, mib=1024, status=0):
+    """The cap on CPU time is many times what is needed, and far less than a quadratic run would take."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (mib * MIB, mib * MIB))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    return laptime.run(*arguments, status=status, preexec_fn=cap)
+
+
+def bomb(start, filler, mib, end=b""):
+    """Gzip of a thousandth of the size."""
+    return gzip.compress(start) + gzip.compress(filler * (MIB // len(filler))) * mib + gzip.compress(end)
+
+
+def nested_attributes(levels):
+    inner = b""
+    for _ in range(levels):
+        inner = field(10, field(2, message("key", inner)))
+    return message(1, message(None, message(message("node", "Op", None, None, message("key", inner)))))
+
+
+PAST_A_LIMIT = {
+    "nesting in a trace": (lambda: bomb(EVENTS + b', {"args": ', b"[", 1000), "512 levels"),
+    "nesting in results": (lambda: RESULTS + b"[" * 600, "512 levels"),
+    "a string in a trace": (lambda: bomb(EVENTS + b', {"name": "', b"a", 1000), "64 MiB"),
+    "a string in results": (lambda: bomb(RESULTS + b'"', b"a", 65, b'"]}'), "64 MiB"),
+    "a name in an XPlane": (lambda: plane("/host:CPU", line("a", event("a" * LONG, 0, 1))), "64 MiB"),
+    "a name in a MediaPipe log": (lambda: interval(call(0, 1, 2), names=["a" * LONG]), "64 MiB"),
+    "a CSV field": (lambda: bomb(b"text,metric\n", b"a", 65, b",1\n"), "64 MiB"),
+    "a line of results": (lambda: bomb(b"BenchmarkA 1 2 ns/op\n", b"a", 65), "64 MiB"),
+    "a line of a scrape": (lambda: bomb(b"# TYPE a gauge\na 1\n", b"a", 65), "64 MiB"),
+    "one event": (lambda: bomb(EVENTS + b', {"args": [', b"1,", 1000), "256 MiB"),
+    "a document": (lambda: bomb(RESULTS, b" ", 10_000), "256 MiB"),
+    "values in JSON": (lambda: bomb(RESULTS, b"0,", 10, b"0]}"), "5000000 values"),
+    "values in a CSV": (lambda: bomb(b"name,value\n", b"a,1\n", 10), "5000000 values"),
+    "lines of a scrape": (lambda: bomb(b"# TYPE a gauge\n", b"a 1\n", 20), "5000000 lines"),
+}
+
+
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_past_a_limit(laptime, case):
+    make, limit = PAST_A_LIMIT[case]
+    done = capped(laptime, "report", laptime.write("input", make()), status=2)
+    assert (done.stderr.startswith("laptime: input: "), done.stdout) == (True, "")
+    assert f"limit of {limit}" in done.stderr
+
+
+def test_a_name_in_a_database_past_the_limit(laptime):
+    path = nsys_export(laptime.folder / "run.sqlite", NVTX_EVENTS=[nvtx("a" * LONG, 0, 1)])
+    assert "limit of 64 MiB" in capped(laptime, "report", path, status=2).stderr
+
+
+def test_nesting_of_protobuf(laptime):
+    laptime.write("model/saved_model.pb", nested_attributes(160))
+    capped(laptime, "model", "model")
+    laptime.write("model/saved_model.pb", nested_attributes(171))
+    assert "limit of 512 levels" in capped(laptime, "model", "model", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("reply", "limit"),
+    [([b"data: ", *[b"a" * MIB] * 65], "64 MiB"), ([b":" * (MIB - 1) + b"\n"] * 257, "256 MiB")],
+)
+def test_a_stream_past_a_limit(laptime, reply, limit):
+    with Server(lambda body: [(0, text) for text in reply]) as server:
+        done = capped(laptime, "load", "--service-kind=openai", "-u", server.url, status=99)
+    assert f"limit of {limit}" in done.stderr
+
+
+def test_a_bomb_of_white_space_is_read_in_little_memory(laptime):
+    path = laptime.write("bomb", bomb(EVENTS + b",", b" ", 2000, b"{}]}"))
+    assert "1 span" in capped(laptime, "report", path, mib=200).stdout
+
+
+def test_a_binary_bomb_is_refused(laptime):
+    path = laptime.write("bomb", bomb(b"laptime summary\n", b"\0", 5000))
+    assert "bomb: cannot hold the file in memory" in capped(laptime, "report", path, mib=300, status=2).stderr
+
+
+def test_too_many_spans_for_the_memory(laptime):
+    path = laptime.write("bomb", bomb(EVENTS, b',{"ph":"X","ts":1,"dur":1}', 1000))
+    assert "bomb: out of memory after" in capped(laptime, "report", path, mib=200, status=2).stderr
+
+
+FAR = 2**60
+FAR_LENGTHS = {
+    "xplane": ("report", "--input-format=xplane", b"\x0a" + varint(FAR) + message(1, "/host:CPU")),
+    "mediapipe": ("report", "--input-format=mediapipe", b"\x0a" + varint(FAR) + message(1, 0)),
+    "summary": ("report", "--all", b"laptime summary\n\x08\x01\x12" + varint(FAR)),
+    "sqlite": ("report", "--all", b"SQLite format 3\0\x10" + bytes(11) + b"\xff" * 4 + bytes(99)),
+    "a.safetensors": ("model", "--all", struct.pack("<Q", FAR) + b'{"a": 1}'),
+    "tensors.gguf": ("model", "--all", gguf(0)[:8] + struct.pack("<Q", FAR) + gguf(0)[16:]),
+    "key.gguf": ("model", "--all", gguf(0)[:24] + struct.pack("<Q", FAR) + gguf(0)[32:]),
+    "a.index": ("model", "--all", (bytes(3) + varint(FAR)).ljust(40) + struct.pack("<Q", 0xDB4775248B80FB57)),
+    "saved_model.pb": ("model", "--all", graph() + b"\x12" + varint(FAR)),
+}
+
+
+@pytest.mark.parametrize("name", FAR_LENGTHS)
+def test_a_length_far_beyond_its_file(laptime, name):
+    verb, option, content = FAR_LENGTHS[name]
+    done = capped(laptime, verb, option, laptime.write(name, content), mib=200, status=2)
+    assert name in done.stderr
+    assert any(words in done.stderr for words in ("cut off", "damaged", "past the end", "limit of"))
+
+
+@pytest.mark.parametrize("nests", [False, True])
+def test_a_million_names(laptime, nests):
+    events = (
+        f'{{"ph":"X","name":"op{i}","ts":{i},"dur":{2 * (MILLION - i) if nests else 1}}}'
+        for i in range(MILLION)
+    )
+    path = laptime.write("many", f"[{','.join(reversed(list(events)))}]")
+    assert "1,000,000 spans" in capped(laptime, "report", path, mib=2048).stdout
+    done = capped(laptime, "report", path, "--format=json", "--view=categories", mib=2048)
+    (row,) = json.loads(done.stdout)["categories"]
+    assert (row["count"], row["self_ns"]) == (MILLION, (1 + nests) * 1000 * MILLION)
+
+
+def test_a_million_nested_spans_in_a_page_and_an_export(laptime):
+    events = (f'{{"ph":"X","name":"op","ts":{i},"dur":{2 * (MILLION - i)}}}' for i in range(MILLION))
+    path = laptime.write("deep", f"[{','.join(events)}]")
+    assert "1,000,000 spans" in capped(laptime, "report", path, "--format=html").stdout
+    capped(laptime, "export", path, "-o", "again.json")
+    assert "1,000,000 spans" in capped(laptime, "report", "again.json").stdout
+
+
+MANY = range(150_000)
+WIDE = {
+    "devices and steps": lambda: [
+        each
+        for i in MANY
+        for each in (
+            step(i, 10 * i, 10),
+            launch(10 * i, i),
+            kernel("k", 10 * i + 5, 3, correlation=i) | {"pid": i},
+        )
+    ],
+    "threads": lambda: [span("op", i, 1, tid=i) for i in MANY],
+    "counters of one benchmark": lambda: gbench({"b": {"real_time": 1} | {f"c{i}": 1 for i in MANY}}),
+    "runs in two orders": lambda: runs_csv({"a": [[1]] * len(MANY)})
+    + "".join(f"b,1,ms,{i}\n" for i in MANY[::-1]),
+}
+
+
+@pytest.mark.parametrize("case", WIDE)
+def test_time_is_linear_in(laptime, case):
+    path = laptime.write("wide", WIDE[case]())
+    done = capped(laptime, "compare", path, path, "--format=json", "--top=1", "--metric=all", mib=2048)
+    assert json.loads(done.stdout)["comparisons"][0]["change"] == 0
