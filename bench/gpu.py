@@ -76,7 +76,7 @@ def main(laptime: str, duckdb: str, python: str) -> bool:
         ours, sql, hta = interleave(commands, ROUNDS).values()
     return all(
         [
-            at_most("CPU time over DuckDB's", ours.cpu_s / sql.cpu_s, 1 / 5),
+            at_most("CPU time over DuckDB's", ours.cpu_s / sql.cpu_s, 1 / 8),
             at_most("memory over DuckDB's", ours.peak_mib / sql.peak_mib, 1 / 10),
             at_most("CPU time over HTA's", ours.cpu_s / hta.cpu_s, 1 / 30),
         ]

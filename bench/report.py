@@ -1,4 +1,5 @@
 """laptime report beside DuckDB and Python's json, on the example trace enlarged to 100 MB and 1 GB.
+Then its start-up, and its memory on 10 GB.
 
 Usage: report.py LAPTIME DUCKDB
 """
@@ -71,6 +72,25 @@ def commands_for(laptime: str, duckdb: str, trace: Path, size: str) -> dict[str,
     }
 
 
+def starts_quickly(laptime: str) -> bool:
+    with tempfile.NamedTemporaryFile("w") as trace:
+        print('[{"ph": "X", "name": "a", "ts": 0, "dur": 1}]', file=trace, flush=True)
+        (cost,) = interleave({"laptime, one span": [laptime, "report", trace.name]}, 51).values()
+    return at_most("milliseconds to report one span", 1000 * cost.wall_s, 10)
+
+
+def fits_in_memory(laptime: str) -> bool:
+    def spans_in(path: Path) -> int:
+        return int(rows_of([laptime, "report", "--view=inputs", "--format=csv", path])[0]["spans"])
+
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder, "10000.json")
+        if enlarge(EXAMPLE, trace, 10_000) * spans_in(EXAMPLE) != spans_in(trace):
+            raise SystemExit("laptime lost spans of the 10 GB trace")
+        (cost,) = interleave({"laptime, 10 GB": [laptime, "report", trace]}, 1).values()
+    return at_most("gigabytes of memory for 10 GB", cost.peak_mib * 2**20 / 1e9, 2)
+
+
 def main(laptime: str, duckdb: str) -> bool:
     sizes = {"100 MB": 100, "1 GB": 1000}
     with tempfile.TemporaryDirectory() as folder:
@@ -85,11 +105,13 @@ def main(laptime: str, duckdb: str) -> bool:
     met = []
     for size in sizes:
         ours, theirs = costs[f"laptime, {size}"], costs[f"DuckDB, {size}"]
-        met.append(at_most(f"CPU time over DuckDB's, {size}", ours.cpu_s / theirs.cpu_s, 1 / 5))
+        met.append(at_most(f"CPU time over DuckDB's, {size}", ours.cpu_s / theirs.cpu_s, 1 / 8))
         met.append(at_most(f"memory over DuckDB's, {size}", ours.peak_mib / theirs.peak_mib, 1 / 10))
+        zipped = costs[f"laptime, {size} as gzip"]
+        met.append(at_most(f"wall time of gzip over plain, {size}", zipped.wall_s / ours.wall_s, 1.25))
     growth = costs["laptime, 1 GB"].cpu_s / costs["laptime, 100 MB"].cpu_s
     met.append(at_most("CPU time for 1 GB over that for 100 MB", growth, 12))
-    return all(met)
+    return all([*met, starts_quickly(laptime), fits_in_memory(laptime)])
 
 
 if __name__ == "__main__":

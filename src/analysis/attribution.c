@@ -43,14 +43,23 @@ struct walk {
     uint32_t *recent_charges; /* by operation, plus 1 */
 };
 
-static uint32_t intern_origin(struct walk *walk, struct origin origin)
+static uint32_t intern_origin_slowly(struct walk *walk, struct origin origin)
 {
-    __auto_type origins = &walk->study->origins;
-    if (origins->count == 0 || memcmp(&origins->items[walk->recent_origin], &origin, sizeof origin) != 0)
-        walk->recent_origin = pool_intern(&walk->origin_keys, &origin, sizeof origin);
-    if (walk->recent_origin == origins->count)
-        array_push(origins, origin);
+    walk->recent_origin = pool_intern(&walk->origin_keys, &origin, sizeof origin);
+    if (walk->recent_origin == walk->study->origins.count)
+        array_push(&walk->study->origins, origin);
     return walk->recent_origin;
+}
+
+/* Field by field, since a wide load of what was just written in narrow parts stalls the processor. */
+__attribute__((always_inline)) static inline uint32_t intern_origin(struct walk *walk, struct origin origin)
+{
+    const struct origin *recent = &walk->study->origins.items[walk->recent_origin];
+    bool differs = (recent->owner ^ origin.owner) | (recent->annotation ^ origin.annotation) |
+                   (recent->launch ^ origin.launch) | (recent->module ^ origin.module) |
+                   (recent->source ^ origin.source) | (recent->location ^ origin.location) |
+                   (recent->collective ^ origin.collective) | (recent->phase ^ origin.phase);
+    return differs ? intern_origin_slowly(walk, origin) : walk->recent_origin;
 }
 
 static inline void close_span(struct walk *walk)
@@ -102,35 +111,42 @@ static void follow_sequence(struct walk *walk, struct open_span *open)
         walk->modules.items[id] = module;
 }
 
+static inline const struct open_span *innermost(const struct walk *walk)
+{
+    static const struct open_span outside = {.owner = NO_OP, .annotation = NO_OP};
+    return walk->open.count ? array_last(&walk->open) : &outside;
+}
+
 static inline void open_span(struct walk *walk, const struct span *span)
 {
     const struct op *op = span_op(walk->trace, span);
-    struct open_span open =
-        walk->open.count ? *array_last(&walk->open) : (struct open_span){.owner = NO_OP, .annotation = NO_OP};
-    open.span = span;
-    open.device_ns = 0;
-    open.phase = phase_within(open.phase, walk->study->kinds[span->op], op->role);
-    open.collective = op->detail && op_detail(walk->trace, op)->collective ? op->detail : open.collective;
+    array_reserve(&walk->open, walk->open.count + 1);
+    const struct open_span *outer = innermost(walk);
+    struct open_span *open = &walk->open.items[walk->open.count++];
+    bool is_annotation = op->role == ROLE_ANNOTATION && !steps_is_marker(&walk->study->steps, op);
+    *open = (struct open_span){
+        span,
+        .owner = op->role == ROLE_OPERATOR ? span->op : outer->owner,
+        .annotation = is_annotation ? span->op : outer->annotation,
+        .collective = op->detail && op_detail(walk->trace, op)->collective ? op->detail : outer->collective,
+        .forward_module = outer->forward_module,
+        .phase = phase_within(outer->phase, walk->study->kinds[span->op], op->role),
+    };
     if (op->role == ROLE_OPERATOR) {
-        open.owner = span->op;
         walk->depths[op->name]++;
         if (span->link != NO_LINK)
-            follow_sequence(walk, &open);
-    } else if (op->role == ROLE_ANNOTATION && !steps_is_marker(&walk->study->steps, op)) {
-        open.annotation = span->op;
+            follow_sequence(walk, open);
     }
-    array_push(&walk->open, open);
 }
 
-static struct origin origin_at(struct walk *walk, int64_t ns)
+static inline struct origin origin_at(struct walk *walk, int64_t ns)
 {
-    struct open_span top =
-        walk->open.count ? *array_last(&walk->open) : (struct open_span){.owner = NO_OP, .annotation = NO_OP};
+    const struct open_span *top = innermost(walk);
     struct frame_context python = frames_at(&walk->frames, ns);
-    if (!python.module && top.forward_module)
-        python = (struct frame_context){top.forward_module, top.forward_module};
-    return (struct origin){top.owner,     top.annotation,  NO_OP,          python.module,
-                           python.source, python.location, top.collective, top.phase};
+    if (!python.module && top->forward_module)
+        python = (struct frame_context){top->forward_module, top->forward_module};
+    return (struct origin){top->owner,    top->annotation, NO_OP,           python.module,
+                           python.source, python.location, top->collective, top->phase};
 }
 
 static void note_launch(struct walk *walk, const struct span *launch)
@@ -273,7 +289,7 @@ void attribution_run(struct study *study)
                         .depths = memory_new(pool_count(&trace->strings), sizeof *walk.depths),
                         .recent_charges = memory_new(trace->ops.count, sizeof *walk.recent_charges)};
     study->link_origins = memory_new(id_map_count(&trace->links), sizeof *study->link_origins);
-    intern_origin(&walk, (struct origin){NO_OP, NO_OP, NO_OP});
+    intern_origin_slowly(&walk, (struct origin){NO_OP, NO_OP, NO_OP});
     /* XLA's operators have no modules, phases or shapes to tell. */
     bool is_worthwhile = trace->producer != PRODUCER_XLA || id_map_count(&trace->links) > 0;
     for (int backward = 0; is_worthwhile && backward <= 1; backward++) {

@@ -51,8 +51,7 @@ static double median_ratio(const struct comparison *comparison, enum side side, 
         if (!isnan(ratio) && (!of_working || never_waits(match)))
             array_push(&ratios, ratio);
     }
-    samples_sort(ratios.items, ratios.count);
-    double median = ratios.count ? samples_quantile(ratios.items, ratios.count, 0.5) : NAN;
+    double median = ratios.count ? samples_median(ratios.items, ratios.count) : NAN;
     array_free(&ratios);
     return median;
 }

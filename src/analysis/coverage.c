@@ -13,12 +13,17 @@ static int by_group(const void *left, const void *right)
     return COMPARE(a->group, b->group);
 }
 
-static void add_track(struct intervals *covered, const struct track *track)
+static bool add_track(struct intervals *covered, const struct track *track, struct summary *summary,
+                      struct error *err)
 {
+    int64_t total_ns = 0;
+    bool overflows = false;
     array_for_each (span, &track->spans) {
+        overflows |= __builtin_add_overflow(total_ns, span->dur_ns, &total_ns);
         if (span_is_placed(track, span))
             intervals_add(covered, span->start_ns, span_end_ns(span));
     }
+    return summary_reserve_time(summary, overflows ? -1 : total_ns, err);
 }
 
 bool coverage_measure(const struct trace *trace, struct summary *summary, struct recording *recording,
@@ -35,9 +40,9 @@ bool coverage_measure(const struct trace *trace, struct summary *summary, struct
     for (size_t first = 0, end = 0; ok && first < tracks.count; first = end) {
         struct intervals covered = {0};
         for (; end < tracks.count && tracks.items[end].group == tracks.items[first].group; end++)
-            add_track(&covered, tracks.items[end].track);
+            ok = ok && add_track(&covered, tracks.items[end].track, summary, err);
         int64_t covered_ns = intervals_unite(&covered);
-        if (covered.list.count) {
+        if (ok && covered.list.count) {
             struct interval extent = {covered.list.items[0].start_ns, array_last(&covered.list)->end_ns};
             int64_t gaps_ns = extent.end_ns - extent.start_ns - covered_ns;
             ok = summary_reserve_time(summary, gaps_ns, err);

@@ -4,6 +4,7 @@
 #include "core/summary.h"
 #include "core/trace.h"
 
-/* Sets the recording's start, span and unaccounted times. The tracks must be sorted. */
+/* Sets the recording's start, span and unaccounted times, and reserves those and the spans' times in the
+ * summary. The tracks must be sorted. */
 bool coverage_measure(const struct trace *trace, struct summary *summary, struct recording *recording,
                       struct error *err);

@@ -231,8 +231,7 @@ static double warm_up_excess(const struct recording *recording, bool is_on_devic
     double *later = memory_new(count, sizeof *later), excess_ns = 0;
     for (size_t i = 1; i < count; i++)
         later[i - 1] = (double)step_length_ns(&recording->steps.items[i], is_on_device);
-    samples_sort(later, count - 1);
-    double median_ns = samples_quantile(later, count - 1, 0.5);
+    double median_ns = samples_median(later, count - 1);
     for (size_t i = 0; i < count / 2; i++) {
         const struct summary_step *step = &recording->steps.items[i];
         /* The host's work for a later step is hidden behind the step before. */

@@ -132,8 +132,7 @@ static struct row_estimate *estimate_family(struct judge *judge, struct comparis
         if (!results[i].pairs)
             array_push(&errors, sqrt(results[i].estimate.variance));
     }
-    samples_sort(errors.items, errors.count);
-    double drift = errors.count ? samples_quantile(errors.items, errors.count, 0.5) : 0;
+    double drift = errors.count ? samples_median(errors.items, errors.count) : 0;
     for (size_t i = 0; i < count; i++) {
         struct estimate *estimate = &results[i].estimate;
         if (!results[i].pairs)

@@ -21,14 +21,13 @@ static int64_t step_ns(const struct summary_step *step, bool on_device)
     return on_device ? step->device_ns : step->duration_ns;
 }
 
-static time_list sorted_times(const struct summary *summary, bool on_device)
+static time_list step_times(const struct summary *summary, bool on_device)
 {
     time_list times = {0};
     array_for_each (recording, &summary->recordings) {
         array_for_each (step, &recording->steps)
             array_push(&times, (double)step_ns(step, on_device));
     }
-    samples_sort(times.items, times.count);
     return times;
 }
 
@@ -72,8 +71,7 @@ static struct op_sample find_culprit(const struct summary *summary, const struct
         double times[SUMMARY_SAMPLED_STEPS] = {0};
         for (size_t i = first; i < end; i++)
             times[i - first] = (double)samples[i].self_ns;
-        samples_sort(times, sampled);
-        int64_t excess_ns = in_step_ns - llround(samples_quantile(times, sampled, 0.5));
+        int64_t excess_ns = in_step_ns - llround(samples_median(times, sampled));
         if (books_is_larger(excess_ns, summary->ops.items[samples[first].op].name, culprit.self_ns,
                             summary->ops.items[culprit.op].name))
             culprit = (struct op_sample){samples[first].op, (uint32_t)step, excess_ns};
@@ -103,15 +101,17 @@ static void append_slowest(buffer *text, const struct summary *summary, bool on_
 /* Idle time between steps is in no step's time on the device, so it is said where it matters. */
 static void append_host(buffer *text, const struct summary *summary, double median_ns)
 {
-    time_list leads = {0}, on_host = sorted_times(summary, false);
+    time_list leads = {0}, on_host = step_times(summary, false);
     array_for_each (recording, &summary->recordings) {
         array_for_each (step, &recording->steps)
             array_push(&leads, (double)step->lead_ns);
     }
-    samples_sort(leads.items, leads.count);
-    if (samples_quantile(leads.items, leads.count, 0.5) >= NOTABLE_LEAD * median_ns)
-        buffer_printf(text, "; %s idle before%s", quantile(&leads, 0.5).text, leads.count > 1 ? " each" : "");
-    buffer_printf(text, "; %s on the host", quantile(&on_host, 0.5).text);
+    double lead_ns = samples_median(leads.items, leads.count);
+    if (lead_ns >= NOTABLE_LEAD * median_ns)
+        buffer_printf(text, "; %s idle before%s", format_duration(llround(lead_ns)).text,
+                      leads.count > 1 ? " each" : "");
+    buffer_printf(text, "; %s on the host",
+                  format_duration(llround(samples_median(on_host.items, on_host.count))).text);
     array_free(&leads);
     array_free(&on_host);
 }
@@ -119,12 +119,13 @@ static void append_host(buffer *text, const struct summary *summary, double medi
 void overview_add_steps(struct document *document, const struct summary *summary)
 {
     bool on_device = summary_is_timed_on_device(summary);
-    time_list times = sorted_times(summary, on_device);
+    time_list times = step_times(summary, on_device);
     if (times.count == 0) {
         document_go_on(document, TONE_QUIET, "No steps are marked, so there is no step time.");
         return;
     }
 
+    samples_sort(times.items, times.count);
     const char *name = summary->recordings.items[0].facts[FACT_STEP_NAME];
     const char *place =
         arena_printf(&document->arena, "%s%.60s%s%s%s", *name ? " (" : "", name, *name ? ")" : "",

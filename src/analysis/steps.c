@@ -3,11 +3,6 @@
 #include "analysis/nesting.h"
 #include "base/id_map.h"
 
-static uint32_t place_of(uint32_t process, bool is_device)
-{
-    return 2 * process + is_device;
-}
-
 static int by_start(const void *left, const void *right)
 {
     const struct trace_step *a = left, *b = right;
@@ -74,7 +69,7 @@ static void list_steps(struct trace *trace, struct step_index *index)
                     MAX(joined->duration_ns, step->start_ns + step->dur_ns - joined->start_ns);
             }
             *mark++ = (struct span){step->start_ns, step->dur_ns, 0, which,
-                                    place_of(trace->threads.items[step->thread].process, is_device)};
+                                    steps_place(trace->threads.items[step->thread].process, is_device)};
         }
     }
     find_stretches(marks, trace->steps.count, index);
@@ -90,22 +85,11 @@ static inline int compare_to_stretch(const struct step_stretch *moment, const st
     return (moment->start_ns >= stretch->end_ns) - (moment->start_ns < stretch->start_ns);
 }
 
-uint32_t steps_find(struct step_index *index, const struct trace *trace, const struct track *track,
-                    const struct span *span)
+uint32_t steps_search(struct step_index *index, uint32_t place, int64_t ns)
 {
-    if (index->stretches.count == 0)
-        return NO_STEP;
-    const struct launch *launch = track->layer == LAYER_DEVICE ? steps_launch(index, span) : NULL;
-    if (launch && launch->step != NO_STEP)
-        return launch->step;
-
-    struct step_stretch moment = {.place =
-                                      place_of(track_process(trace, track), layer_is_on_device(track->layer)),
-                                  .start_ns = span->start_ns};
+    struct step_stretch moment = {.place = place, .start_ns = ns};
     const struct step_stretch *stretches = index->stretches.items;
     size_t at = index->recent, count = index->stretches.count;
-    if (at < count && compare_to_stretch(&moment, &stretches[at]) == 0)
-        return stretches[at].step;
     /* `at` is to be the first stretch that is not over, and is mostly the recent one or the next. */
     at += at < count && compare_to_stretch(&moment, &stretches[at]) > 0;
     if ((at < count && compare_to_stretch(&moment, &stretches[at]) > 0) ||

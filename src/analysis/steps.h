@@ -30,16 +30,38 @@ struct step_index {
 /* Sorts and numbers the trace's steps. Its spans must be sorted, and must stay in place. */
 void steps_index(struct trace *trace, struct step_index *index);
 
-/* An index in `steps`, or NO_STEP. Fastest when asked in order of time. */
-uint32_t steps_find(struct step_index *index, const struct trace *trace, const struct track *track,
-                    const struct span *span);
-
 /* The call that launched device work, or NULL. */
 static inline const struct launch *steps_launch(const struct step_index *index, const struct span *work)
 {
     return work->link < index->launches.count && index->launches.items[work->link].span
                ? &index->launches.items[work->link]
                : NULL;
+}
+
+static inline uint32_t steps_place(uint32_t process, bool is_device)
+{
+    return 2 * process + is_device;
+}
+
+uint32_t steps_search(struct step_index *index, uint32_t place, int64_t ns);
+
+/* An index in `steps`, or NO_STEP. Fastest when asked in order of time. */
+static inline __attribute__((always_inline)) uint32_t steps_find(struct step_index *index,
+                                                                 const struct trace *trace,
+                                                                 const struct track *track,
+                                                                 const struct span *span)
+{
+    if (index->stretches.count == 0)
+        return NO_STEP;
+    const struct launch *launch = track->layer == LAYER_DEVICE ? steps_launch(index, span) : NULL;
+    if (launch && launch->step != NO_STEP)
+        return launch->step;
+    uint32_t place = steps_place(track_process(trace, track), layer_is_on_device(track->layer));
+    const struct step_stretch *recent =
+        &index->stretches.items[MIN(index->recent, index->stretches.count - 1)];
+    return recent->place == place && span->start_ns >= recent->start_ns && span->start_ns < recent->end_ns
+               ? recent->step
+               : steps_search(index, place, span->start_ns);
 }
 
 /* Whether spans of this operation are the steps, and so say nothing of what is in them. */

@@ -4,6 +4,7 @@
 #include "analysis/kinds.h"
 #include "analysis/study.h"
 #include "analysis/waiting.h"
+#include "base/sort.h"
 
 /* A device event that wholly covers this many others of its stream was probably mistimed. */
 enum { SUSPECT_COVERED = 8, SUSPECT_LOOK_AHEAD = 64 };
@@ -17,14 +18,8 @@ struct tally {
     int64_t total_ns;
 };
 
-static bool reserve_durations(const struct trace *trace, struct summary *summary, struct error *err)
+static bool reserve_lumps(const struct trace *trace, struct summary *summary, struct error *err)
 {
-    array_for_each (track, &trace->tracks) {
-        array_for_each (span, &track->spans) {
-            if (!summary_reserve_time(summary, span->dur_ns, err))
-                return false;
-        }
-    }
     array_for_each (lump, &trace->lumps) {
         if (!summary_reserve_time(summary, lump->total_ns, err) ||
             !summary_reserve_time(summary, lump->count, err))
@@ -110,19 +105,19 @@ static void add_lump(struct study *study, struct tally *tallies, const struct lu
     }
 }
 
-static int by_op_and_step(const void *left, const void *right)
+static inline bool precedes(const void *left, const void *right)
 {
     const struct op_sample *a = left, *b = right;
-    return a->op != b->op ? COMPARE(a->op, b->op) : COMPARE(a->step, b->step);
+    return ((uint64_t)a->op << 32 | a->step) < ((uint64_t)b->op << 32 | b->step);
 }
 
 static void join_samples(sample_list *list)
 {
-    array_sort(list, by_op_and_step);
+    sort_stably(list->items, list->count, sizeof *list->items, precedes);
     struct op_sample *samples = list->items;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (kept > 0 && by_op_and_step(&samples[kept - 1], &samples[i]) == 0) {
+        if (kept > 0 && !precedes(&samples[kept - 1], &samples[i])) {
             samples[kept - 1].self_ns += samples[i].self_ns;
             samples[kept - 1].count += samples[i].count;
         } else {
@@ -254,7 +249,7 @@ bool summarize(struct trace *trace, const char *file, const char *format, struct
                struct error *err)
 {
     struct recording *recording = summarize_header(trace, file, format, summary);
-    if (!reserve_durations(trace, summary, err) || !coverage_measure(trace, summary, recording, err))
+    if (!reserve_lumps(trace, summary, err) || !coverage_measure(trace, summary, recording, err))
         return false;
     study_trace(trace, summary, recording);
     graph_merge(&summary->graph, &trace->graph);

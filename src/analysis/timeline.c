@@ -1,6 +1,7 @@
 /* How each device's time divides into compute, exposed communication, exposed copies and idleness. */
 #include "analysis/nesting.h"
 #include "analysis/study.h"
+#include "base/sort.h"
 
 /* A gap between two kernels that were both queued is the cost of starting one, up to this. */
 enum { KERNEL_WAIT_NS = 30000 };
@@ -91,14 +92,14 @@ static struct device_times measure(const struct timeline *timeline, struct inter
     return times;
 }
 
-static int by_start(const void *left, const void *right)
+static inline bool starts_sooner(const void *left, const void *right)
 {
-    return COMPARE(((const struct restart *)left)->start_ns, ((const struct restart *)right)->start_ns);
+    return ((const struct restart *)left)->start_ns < ((const struct restart *)right)->start_ns;
 }
 
 static void find_launches(struct timeline *timeline, gap_list *gaps)
 {
-    array_sort(&timeline->restarts, by_start);
+    sort_stably(timeline->restarts.items, timeline->restarts.count, sizeof(struct restart), starts_sooner);
     size_t next = 0;
     array_for_each (gap, gaps) {
         while (next < timeline->restarts.count && timeline->restarts.items[next].start_ns < gap->end_ns)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_HUGE_BYTES = 8 << 20 };
+enum { LEAST_HUGE_BYTES = 4 << 20 };
 
 /* Page faults are otherwise a fifth of the time on a dense trace. The advice takes in the allocator's header,
  * since a mapping that is split cannot be moved whole. */

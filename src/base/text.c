@@ -32,6 +32,19 @@ void buffer_append(buffer *text, const char *bytes, size_t size)
     text->items[text->count] = '\0';
 }
 
+void buffer_append_percent_decoded(buffer *text, struct slice encoded)
+{
+    for (size_t i = 0; i < encoded.size; i++) {
+        char byte = encoded.bytes[i];
+        if (byte == '%' && i + 2 < encoded.size && isxdigit((unsigned char)encoded.bytes[i + 1]) &&
+            isxdigit((unsigned char)encoded.bytes[i + 2])) {
+            byte = (char)strtol((char[]){encoded.bytes[i + 1], encoded.bytes[i + 2], '\0'}, NULL, 16);
+            i += 2;
+        }
+        buffer_append(text, &byte, 1);
+    }
+}
+
 void buffer_append_text(buffer *text, const char *more)
 {
     buffer_append(text, more, strlen(more));

@@ -71,6 +71,7 @@ typedef ARRAY(char) buffer;
 
 void buffer_append(buffer *text, const char *bytes, size_t size);
 void buffer_append_text(buffer *text, const char *more);
+void buffer_append_percent_decoded(buffer *text, struct slice encoded);
 __attribute__((format(printf, 2, 3))) void buffer_printf(buffer *text, const char *format, ...);
 
 static inline const char *buffer_text(const buffer *text)

@@ -14,20 +14,10 @@ static size_t folder_length(const char *path)
     return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    if (!other)
-        return false;
-    if (stat(path, &a) != 0)
-        return text_is(path, other);
-    return S_ISREG(a.st_mode) && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static bool check_target(const char *path, const text_list *others, struct error *err)
 {
     array_for_each (other, others) {
-        if (is_same_file(path, *other))
+        if (*other && sink_would_replace(path, *other))
             return error_set(err, "%s: this run also reads or writes that file", path);
     }
     struct stat old;

@@ -3,10 +3,9 @@
 #include "analysis/model_tables.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "io/sink.h"
 #include "read/model/model_files.h"
 #include "read/model/tensor_data.h"
-
-#include <sys/stat.h>
 
 struct model_options {
     struct output_options output;
@@ -141,22 +140,15 @@ static bool write_metrics(struct inspection *inspection, struct error *err)
     return ok;
 }
 
-static bool is_same_file(const char *path, const struct stat *other)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
-}
-
 static bool protect_files(const struct stored_model *model, const char *output, struct error *err)
 {
-    struct stat target;
     bool is_input = false;
-    if (!output || stat(output, &target) != 0)
+    if (!output)
         return true;
     array_for_each (path, &model->files)
-        is_input = is_input || is_same_file(*path, &target);
+        is_input = is_input || sink_would_replace(output, *path);
     array_for_each (path, &model->headers)
-        is_input = is_input || is_same_file(*path, &target);
+        is_input = is_input || sink_would_replace(output, *path);
     return !is_input || error_set(err, "%s is an input, and is not overwritten", output);
 }
 

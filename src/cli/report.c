@@ -1,112 +1,18 @@
 /* laptime report: where the time went. */
+#include "cli/report.h"
+
 #include "analysis/calculators.h"
 #include "analysis/charts.h"
-#include "analysis/metric_entries.h"
 #include "analysis/overview.h"
 #include "analysis/results_table.h"
 #include "analysis/scrape_table.h"
 #include "analysis/warnings.h"
-#include "cli/gather.h"
-#include "cli/output.h"
 #include "cli/verbs.h"
+#include "io/sink.h"
 #include "render/mediapipe.h"
-#include "render/xla.h"
 #include "store/summary_file.h"
 
-#include <laptime/metric_table.h>
-
 #include <math.h>
-
-struct report_options {
-    struct output_options output;
-    const char *input_format;
-    text_list layers;
-    struct scope_options scope;
-    struct xla_options xla;
-    text_list log_files;
-    const char *save_path;
-    int64_t jobs;
-    bool is_compact;
-    bool uses_mpi;
-};
-
-#define FIELD(name) offsetof(struct report_options, name)
-
-static const struct option_row input_rows[] = {
-    {"layer", 0, OPTION_LIST, FIELD(layers), "A,B", "only these layers: device, host, python, ..."},
-    {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME",
-     "such as chrome or entries, instead of judging by content"},
-    {0},
-};
-
-static const struct option_row scale_rows[] = {
-    {"save", 0, OPTION_TEXT, FIELD(save_path), "FILE",
-     "also write the summary, which report and compare read in place of the traces"},
-    {"jobs", 0, OPTION_COUNT, FIELD(jobs), "N",
-     "read N files at a time (as many as the cores and the memory allow)"},
-    {"enable-mpi", 0, OPTION_FLAG, FIELD(uses_mpi), NULL,
-     "share the files among the processes of mpiexec or srun"},
-    {0},
-};
-
-static const struct option_row xla_rows[] = {
-    {"total", 0, OPTION_NUMBER, FIELD(xla.total), "NUMBER", "what the entries should add up to (their sum)"},
-    {"metric-name", 0, OPTION_TEXT, FIELD(xla.metric_name), "WORD", "the unit, such as microseconds"},
-    {"entry-name", 0, OPTION_TEXT, FIELD(xla.entry_name), "WORD", "what the entries are, such as ops"},
-    {0},
-};
-
-static const struct option_row mediapipe_rows[] = {
-    {"logfiles", 0, OPTION_LIST, FIELD(log_files), "A,B", "more files to read"},
-    {"compact", 0, OPTION_FLAG, FIELD(is_compact), NULL, "do not align the columns"},
-    {0},
-};
-
-static const struct option_group groups[] = {
-    {"Input", input_rows, 0},
-    {"Part of a trace", scope_option_rows, FIELD(scope)},
-    {"Many traces", scale_rows, 0},
-    {"With --format xla, XLA's metric table (views: categories, ops, none)", xla_rows, 0},
-    {"With --format mediapipe, print_profile's table", mediapipe_rows, 0},
-    {"Output", output_option_rows, FIELD(output)},
-    {0},
-};
-
-struct report {
-    struct report_options options;
-    struct view_options view;
-    struct output output;
-    struct gathering gathering;
-    struct haul haul;
-    struct document document;
-};
-
-static void write_help(FILE *out)
-{
-    fputs(
-        "Usage: laptime report [OPTION]... FILE...\n"
-        "Say where the time went.\n\n"
-        "FILE is a Chrome trace (PyTorch, ONNX Runtime, clang), an XPlane (JAX, TensorFlow), an SQLite\n"
-        "export of Nsight Systems, a MediaPipe log, a saved summary, a CSV of entries, a Prometheus scrape,\n"
-        "or benchmark results (see laptime compare --help); plain or gzip; a folder of them; or - for\n"
-        "standard input.\n\n"
-        "Examples:\n"
-        "  laptime report trace.json.gz                     the overview, on one screen\n"
-        "  laptime report trace.json.gz --sort p99 --top 10 the operations with the slowest calls\n"
-        "  laptime report trace.json.gz --filter conv       only the convolutions\n"
-        "  laptime report trace.json.gz --format folded     stacks for a flame graph\n"
-        "  laptime report before.prom after.prom            what a server did between two scrapes\n"
-        "  laptime report traces/ -o ops.csv                all operations of a folder, as CSV\n\n"
-        "Views:\n"
-        "  overview     the first screen, in text, Markdown and HTML\n",
-        out);
-    for (const struct view *view = views; view->name; view++)
-        fprintf(out, "  %-12s %s\n", view->name, view->help);
-    fputs("  benchmarks   each benchmark and metric of result files\n"
-          "  metrics      each series of a scrape\n",
-          out);
-    options_write_help(groups, out);
-}
 
 static bool parse_layers(const text_list *names, unsigned *layers, struct error *err)
 {
@@ -251,50 +157,6 @@ static bool write_tables(struct report *report, struct error *err)
     return output_render(&report->output, &options->output, &report->document, err);
 }
 
-static bool write_metric_table(struct report *report, const struct entries *entries,
-                               struct xla_options defaults, struct error *err)
-{
-    const struct output_options *output = &report->options.output;
-    struct xla_options xla = report->options.xla;
-    xla.total = isnan(xla.total) ? defaults.total : xla.total;
-    xla.metric_name = xla.metric_name ? xla.metric_name : defaults.metric_name;
-    xla.entry_name = xla.entry_name ? xla.entry_name : defaults.entry_name;
-    xla.show = output->views.count ? 0 : LAP_METRIC_SHOW_CATEGORIES | LAP_METRIC_SHOW_ENTRIES;
-    xla.show |= output->shows_all ? LAP_METRIC_SHOW_ALL_ROWS : 0;
-    array_for_each (view, &output->views)
-        xla.show |= text_is(*view, "ops")          ? LAP_METRIC_SHOW_ENTRIES
-                    : text_is(*view, "categories") ? LAP_METRIC_SHOW_CATEGORIES
-                                                   : 0;
-    return render_xla(entries, &xla, &output->selection, report->output.file, err);
-}
-
-/* Layers are unlike times, so each gets a report of its own. */
-static bool write_xla_layers(struct report *report, struct error *err)
-{
-    if (report->haul.results.file_count)
-        return error_set(err, "--format xla takes traces or entries, not benchmark results");
-    unsigned present = 0;
-    array_for_each (op, &report->haul.summary.ops)
-        present |= op->layer <= LAST_WORK_LAYER || report->options.layers.count ? 1U << op->layer : 0;
-    present &= report->view.layers;
-    if (__builtin_popcount(present) > 1 && !isnan(report->options.xla.total))
-        return error_set(err, "--total fits one layer; choose it with --layer");
-    if (present == 0)
-        return write_metric_table(report, &report->haul.entries,
-                                  (struct xla_options){0, "nanoseconds", "ops", 0}, err);
-
-    bool ok = true;
-    for (; ok && present; present &= present - 1) {
-        enum layer layer = (enum layer)__builtin_ctz(present);
-        struct entries entries = {0};
-        double total = metric_entries_add(&entries, &report->haul.summary, layer, &report->view);
-        const char *noun = arena_printf(&entries.arena, "%s ops", layer_name(layer));
-        ok = write_metric_table(report, &entries, (struct xla_options){total, "nanoseconds", noun, 0}, err);
-        entries_free(&entries);
-    }
-    return ok;
-}
-
 static bool write_calculators(struct report *report, struct error *err)
 {
     array_for_each (recording, &report->haul.summary.recordings) {
@@ -327,24 +189,12 @@ static bool write_folded(struct report *report, struct error *err)
     return true;
 }
 
-static bool write_entries(struct report *report, struct error *err)
-{
-    if (report->haul.read_count > report->haul.entries_file_count)
-        return error_set(err, "a CSV of entries cannot be reported with other sorts of input");
-    if (!is_xla(report) && report->output.format.render != render_text)
-        return error_set(err, "a CSV of entries is reported with --format xla");
-    double sum = 0;
-    array_for_each (entry, &report->haul.entries.list)
-        sum += entry->metric;
-    return write_metric_table(report, &report->haul.entries, (struct xla_options){.total = sum}, err);
-}
-
 static bool save(const struct report *report, struct error *err)
 {
     const char *path = report->options.save_path;
     if (report->haul.summary.recordings.count == 0)
         return error_set(err, "--save needs traces");
-    if (report->output.path && text_is(path, report->output.path))
+    if (report->output.path && sink_would_replace(path, report->output.path))
         return error_set(err, "--save and -o name the same file");
     /* A baseline that lacks a rank must not pass for a whole one. */
     if (report->haul.failure_count)
@@ -375,12 +225,11 @@ static bool run(struct report *report, text_list *paths, struct error *err)
         document_warn(&report->document, "%zu file%s could not be read; this report covers the rest",
                       haul->failure_count, plural(haul->failure_count));
     warnings_add(&report->document, &haul->summary);
-    bool ok = haul->entries_file_count ? write_entries(report, err)
-              : is_xla(report)         ? write_xla_layers(report, err)
-              : is_mediapipe(report)   ? write_calculators(report, err)
-              : is_folded(report)      ? write_folded(report, err)
-                                       : write_tables(report, err);
-    /* The summary comes first, since a closed pipe ends the program. */
+    bool ok = haul->entries_file_count || is_xla(report) ? report_write_xla(report, err)
+              : is_mediapipe(report)                     ? write_calculators(report, err)
+              : is_folded(report)                        ? write_folded(report, err)
+                                                         : write_tables(report, err);
+    /* The summary comes first, so that a closed pipe does not cost it. */
     struct error unsaved;
     bool is_saved = !ok || !report->options.save_path || save(report, &unsaved);
     return ok && output_commit(&report->output, &report->document, err) &&
@@ -392,9 +241,9 @@ int report_main(int argc, char **argv)
     struct report report = {.options.xla.total = NAN};
     struct command_line line = {0};
     struct error err;
-    bool ok = options_parse(groups, &report.options, argc, argv, &line, &err);
+    bool ok = options_parse(report_option_groups, &report.options, argc, argv, &line, &err);
     if (ok && line.wants_help)
-        write_help(stdout);
+        report_options_write_help(stdout);
     else if (ok)
         ok = run(&report, &line.operands, &err);
     enum exit_status status = !ok                         ? output_error(&err)
@@ -406,6 +255,6 @@ int report_main(int argc, char **argv)
     haul_free(&report.haul);
     scope_free(&report.gathering.scope);
     output_free(&report.output);
-    options_free(groups, &report.options, &line);
+    options_free(report_option_groups, &report.options, &line);
     return (int)status;
 }

@@ -46,18 +46,13 @@ uint32_t trace_intern_number(struct trace *trace, int64_t number)
     return trace_intern_text(trace, digits);
 }
 
-uint32_t trace_op(struct trace *trace, struct op op)
+uint32_t trace_op_slowly(struct trace *trace, struct op op)
 {
-    /* A name nearly always belongs to one operation, which saves hashing a second time. */
-    array_extend(&trace->last_op_by_name, (size_t)op.name + 1);
-    uint32_t *last = &trace->last_op_by_name.items[op.name];
-    if (*last < trace->ops.count && memcmp(&trace->ops.items[*last], &op, sizeof op) == 0)
-        return *last;
-
-    *last = pool_intern(&trace->op_keys, &op, sizeof op);
-    if (*last == trace->ops.count)
+    uint32_t index = pool_intern(&trace->op_keys, &op, sizeof op);
+    if (index == trace->ops.count)
         array_push(&trace->ops, op);
-    return *last;
+    array_extend(&trace->last_op_by_name, (size_t)op.name + 1);
+    return trace->last_op_by_name.items[op.name] = index;
 }
 
 uint32_t trace_detail(struct trace *trace, struct detail detail)

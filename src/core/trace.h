@@ -132,11 +132,24 @@ static inline const char *trace_text(const struct trace *trace, uint32_t id)
 }
 
 /* These return an index, and add the item if it is new. */
-uint32_t trace_op(struct trace *trace, struct op op);
+uint32_t trace_op_slowly(struct trace *trace, struct op op);
 uint32_t trace_detail(struct trace *trace, struct detail detail);
 uint32_t trace_thread(struct trace *trace, uint32_t process, uint32_t id);
 uint32_t trace_track(struct trace *trace, uint32_t thread, enum layer layer);
 uint32_t trace_link(struct trace *trace, int64_t correlation);
+
+/* A name nearly always belongs to one operation, which saves hashing. */
+__attribute__((always_inline)) static inline uint32_t trace_op(struct trace *trace, struct op op)
+{
+    if (op.name < trace->last_op_by_name.count) {
+        uint32_t index = trace->last_op_by_name.items[op.name];
+        const struct op *last = &trace->ops.items[index];
+        if (!((last->name ^ op.name) | (last->category ^ op.category) | (last->type ^ op.type) |
+              (last->role ^ op.role) | (last->detail ^ op.detail)))
+            return index;
+    }
+    return trace_op_slowly(trace, (struct op){op.name, op.category, op.type, op.role, op.detail});
+}
 
 /* Whether a reader should keep the shapes of the operator with this name. */
 bool trace_wants_shapes(struct trace *trace, uint32_t name);

@@ -161,10 +161,9 @@ struct inflater *inflater_open(int fd, struct error *err)
     inflater->blocks = memory_new(BLOCK_COUNT, sizeof *inflater->blocks);
     pthread_mutex_init(&inflater->lock, NULL);
     pthread_cond_init(&inflater->changed, NULL);
-    int failure = pthread_create(&inflater->thread, NULL, inflate_ahead, inflater);
-    if (!failure)
+    if (pthread_create(&inflater->thread, NULL, inflate_ahead, inflater) == 0)
         return inflater;
-    error_format(err, "cannot start a thread: %s", strerror(failure));
+    error_format(err, "cannot start a thread: out of memory, or past the limit on processes");
     free(inflater->blocks);
     inflater->blocks = NULL;
     inflater_close(inflater);

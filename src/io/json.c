@@ -104,8 +104,8 @@ static bool follows_colon(const char *at)
 }
 
 /* Whatever is not a string, a container or an unsigned number. */
-__attribute__((noinline)) static const char *scan_word(struct json *json, const char *at, int depth,
-                                                       bool *is_null)
+__attribute__((noinline)) static const char *scan_bare_word(struct json *json, const char *at, int depth,
+                                                            bool *is_null)
 {
     static const char *const words[] = {"null", "true", "false"};
     static const char *const bare_words[] = {"infinity", "inf", "nan", "n/a"};
@@ -145,7 +145,7 @@ static inline const char *scan_value(struct json *json, const char *at, int dept
         return scan_number(at);
     if (*at == '[' || *at == '{')
         return scan_container(json, at, depth + 1);
-    return scan_word(json, at, depth, &is_null);
+    return scan_bare_word(json, at, depth, &is_null);
 }
 
 static const char *scan_key(struct json *json, const char *at)
@@ -187,12 +187,12 @@ static inline bool move_to(struct json *json, const char *at)
     return at != NULL;
 }
 
-bool json_skip(struct json *json)
+bool json_skip_slowly(struct json *json)
 {
     return move_to(json, scan_value(json, json_skip_space(json->at), json->depth));
 }
 
-bool json_read_text(struct json *json, struct json_text *text)
+bool json_read_text_slowly(struct json *json, struct json_text *text)
 {
     const char *start = json_skip_space(json->at);
     if (*start == '"')
@@ -201,7 +201,7 @@ bool json_read_text(struct json *json, struct json_text *text)
     bool is_absent = *start == '[' || *start == '{';
     const char *end = is_digit(*start) ? scan_number(start)
                       : is_absent      ? scan_container(json, start, json->depth + 1)
-                                       : scan_word(json, start, json->depth, &is_absent);
+                                       : scan_bare_word(json, start, json->depth, &is_absent);
     *text = (struct json_text){end && !is_absent ? slice_between(start, end) : (struct slice){0}, JSON_PLAIN};
     return move_to(json, end);
 }

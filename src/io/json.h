@@ -76,9 +76,46 @@ static inline bool json_ran_out(const struct json *json)
     return json->fault == JSON_FAULT_SYNTAX && json->end - json->at <= (long)sizeof "-Infinity";
 }
 
-/* Each of these consumes one value of any type, and is false if that is not JSON. */
-bool json_skip(struct json *json);
-bool json_read_text(struct json *json, struct json_text *text);
+/* The end of the value at `at`, if it is a short whole number or a short string of printable ASCII, as nearly
+ * all are. Otherwise NULL. */
+static inline const char *json_end_of_simple(const char *at)
+{
+    if (*at != '"') {
+        const char *end = at;
+        while (is_digit(*end))
+            end++;
+        return end > at && (*end == ',' || *end == '}' || *end == '\n') ? end : NULL;
+    }
+    uint32_t stops = scan_string_stops(at + 1);
+    if (!stops)
+        stops = scan_string_stops(at + 1 + SCAN_BYTES) << SCAN_BYTES | 1U << (2 * SCAN_BYTES - 1);
+    const char *stop = at + 1 + __builtin_ctz(stops);
+    return *stop == '"' ? stop + 1 : NULL;
+}
+
+bool json_skip_slowly(struct json *json);
+bool json_read_text_slowly(struct json *json, struct json_text *text);
+
+/* Each of these two consumes one value of any type, and is false if that is not JSON. */
+static inline bool json_skip(struct json *json)
+{
+    const char *end = json_end_of_simple(json->at);
+    if (!end)
+        return json_skip_slowly(json);
+    json->at = end;
+    return true;
+}
+
+static inline bool json_read_text(struct json *json, struct json_text *text)
+{
+    const char *start = json->at, *end = json_end_of_simple(start);
+    if (!end)
+        return json_read_text_slowly(json, text);
+    bool is_quoted = *start == '"';
+    *text = (struct json_text){slice_between(start + is_quoted, end - is_quoted), JSON_PLAIN};
+    json->at = end;
+    return true;
+}
 
 /* The text as valid UTF-8: the input's own bytes where they will do, or else the contents of `scratch`.
  * An absent value is "". */

@@ -1,6 +1,6 @@
 #include "io/json_number.h"
 
-enum { MAX_EXPONENT = 1000000000, MAX_DIGITS = 19, MAX_QUICK_DIGITS = 16 };
+enum { MAX_EXPONENT = 1000000000, MAX_DIGITS = 19 };
 
 struct decimal {
     bool is_negative;
@@ -83,15 +83,25 @@ static bool read_slowly(struct json *json, int decimals, int64_t *value)
     return true;
 }
 
+/* The value of the first `count` bytes, up to eight, which are digits. */
+static inline uint64_t eight_digits(const char *at, int count)
+{
+    uint64_t word = count ? (scan_word(at) & SCAN_EACH_BYTE(0x0f)) << (64 - 8 * count) : 0;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (word * 10000 + (word >> 32)) & UINT32_MAX;
+}
+
 /* Nearly all numbers in traces are unsigned, short and without an exponent. */
 static inline bool read_scaled(struct json *json, int decimals, int64_t *value)
 {
     const char *at = json->at;
-    uint64_t digits = 0;
-    for (; is_digit(*at); at++)
-        digits = 10 * digits + (uint64_t)(*at - '0');
-    if (at == json->at || at - json->at > MAX_QUICK_DIGITS)
+    int count = __builtin_ctz(~scan_digits(at));
+    if (count == 0 || is_digit(at[count]))
         return read_slowly(json, decimals, value);
+    uint64_t digits = count <= 8 ? eight_digits(at, count)
+                                 : eight_digits(at, count - 8) * 100000000 + eight_digits(at + count - 8, 8);
+    at += count;
 
     bool has_fraction = *at == '.' && is_digit(at[1]);
     at += has_fraction;

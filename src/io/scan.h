@@ -3,8 +3,19 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 enum { SCAN_BYTES = 16 };
+
+#define SCAN_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Eight bytes, the first lowest. */
+static inline uint64_t scan_word(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
+}
 
 #if defined(__SSE2__) && !defined(LAPTIME_PORTABLE)
 
@@ -35,6 +46,17 @@ static inline uint32_t scan_string_stops(const char *bytes)
         _mm_or_si128(unprintable, _mm_or_si128(scan_is(block, '"'), scan_is(block, '\\'))));
 }
 
+static inline uint32_t scan_matches(const char *bytes, char c)
+{
+    return (uint32_t)_mm_movemask_epi8(scan_is(scan_load(bytes), c));
+}
+
+static inline uint32_t scan_digits(const char *bytes)
+{
+    __m128i lowered = _mm_add_epi8(scan_load(bytes), _mm_set1_epi8(0x80 - '0'));
+    return (uint32_t)_mm_movemask_epi8(_mm_cmplt_epi8(lowered, _mm_set1_epi8(INT8_MIN + 10)));
+}
+
 /* The spaces and line feeds. */
 static inline uint32_t scan_indentation(const char *bytes)
 {
@@ -43,17 +65,6 @@ static inline uint32_t scan_indentation(const char *bytes)
 }
 
 #else
-
-#include <string.h>
-
-#define SCAN_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-static inline uint64_t scan_load(const char *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
-}
 
 /* Sets the top bit of each byte that is zero. */
 static inline uint64_t scan_zeros(uint64_t word)
@@ -76,8 +87,8 @@ static inline uint32_t scan_mask(uint64_t first, uint64_t second)
 
 static inline uint32_t scan_equal(const char *a, const char *b)
 {
-    return scan_mask(scan_zeros(scan_load(a) ^ scan_load(b)),
-                     scan_zeros(scan_load(a + 8) ^ scan_load(b + 8)));
+    return scan_mask(scan_zeros(scan_word(a) ^ scan_word(b)),
+                     scan_zeros(scan_word(a + 8) ^ scan_word(b + 8)));
 }
 
 static inline uint64_t scan_word_stops(uint64_t word)
@@ -87,12 +98,29 @@ static inline uint64_t scan_word_stops(uint64_t word)
 
 static inline uint32_t scan_string_stops(const char *bytes)
 {
-    return scan_mask(scan_word_stops(scan_load(bytes)), scan_word_stops(scan_load(bytes + 8)));
+    return scan_mask(scan_word_stops(scan_word(bytes)), scan_word_stops(scan_word(bytes + 8)));
+}
+
+static inline uint32_t scan_matches(const char *bytes, char c)
+{
+    return scan_mask(scan_is(scan_word(bytes), (unsigned char)c),
+                     scan_is(scan_word(bytes + 8), (unsigned char)c));
+}
+
+static inline uint64_t scan_word_digits(uint64_t word)
+{
+    word ^= SCAN_EACH_BYTE('0');
+    return ~(((word & SCAN_EACH_BYTE(0x7f)) + SCAN_EACH_BYTE(0x80 - 10)) | word);
+}
+
+static inline uint32_t scan_digits(const char *bytes)
+{
+    return scan_mask(scan_word_digits(scan_word(bytes)), scan_word_digits(scan_word(bytes + 8)));
 }
 
 static inline uint32_t scan_indentation(const char *bytes)
 {
-    uint64_t first = scan_load(bytes), second = scan_load(bytes + 8);
+    uint64_t first = scan_word(bytes), second = scan_word(bytes + 8);
     return scan_mask(scan_is(first, ' ') | scan_is(first, '\n'),
                      scan_is(second, ' ') | scan_is(second, '\n'));
 }

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio_ext.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -72,4 +73,12 @@ bool sink_write_whole(const char *path, struct slice bytes, bool compresses, str
         return false;
     write_bytes(&sink, bytes.bytes, bytes.size);
     return sink_close(&sink, true, err);
+}
+
+bool sink_would_replace(const char *path, const char *other)
+{
+    struct stat a, b;
+    if (stat(path, &a) != 0)
+        return text_is(path, other);
+    return S_ISREG(a.st_mode) && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

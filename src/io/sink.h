@@ -26,3 +26,6 @@ bool sink_close(struct sink *sink, bool is_whole, struct error *err);
 
 /* All three steps, for bytes that are at hand. */
 bool sink_write_whole(const char *path, struct slice bytes, bool compresses, struct error *err);
+
+/* Whether writing to `path` would destroy `other`, under any name. Neither need exist yet. */
+bool sink_would_replace(const char *path, const char *other);

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "load/level_warnings.h"
 #include "load/statistics.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #define TIME_WINDOW_FACTOR 1.2
-#define BUSY_SHARE 0.85
 /* The finished windows that count, and the one that is filling. */
 enum { RING = STABLE_WINDOWS + 1 };
 
@@ -252,64 +252,6 @@ static enum level_outcome judge(const struct work *work, const struct trend *tre
     return level->is_stable ? LEVEL_STABLE : LEVEL_UNSTABLE;
 }
 
-static void warn_of_tokens(struct work *work)
-{
-    struct load_report *report = work->meter->report;
-    const struct token_counts *counts = &work->level.tokens.counts;
-    if (counts->counted_by_events)
-        load_report_warn(
-            report,
-            "the server gave no usage, so output tokens are counted as events, which may hold several each");
-    if (counts->untimed)
-        load_report_warn(
-            report,
-            "some streams had all their tokens in one event or in none, so they have no time per token, and meet any limit on it");
-    if (counts->stopped_short)
-        load_report_warn(
-            report, "some replies had fewer tokens than were asked for, so the work was less than planned");
-    if (counts->bunched_events * 10 > counts->events)
-        load_report_warn(
-            report,
-            "over a tenth of the token events came in one read with another, so gaps between tokens are not the server's own; see --cols bunched_share");
-    if (!work->plan->expects_cache_hits && counts->input > 0 && counts->cached > counts->input / 2)
-        load_report_warn(
-            report,
-            "most prompt tokens came from the server's cache, which flatters the time to first token");
-}
-
-static void warn(struct work *work, size_t abandoned)
-{
-    struct load_report *report = work->meter->report;
-    const struct load_level *level = &work->level;
-    for_each (kind, level->error_kinds, level->error_kind_count)
-        load_report_warn(report, "at %s, %" PRId64 " of %" PRId64 " requests failed: %s%s%s", work->name,
-                         kind->count, level->finished, kind->kind, *kind->first_words ? ": " : "",
-                         kind->first_words);
-    warn_of_tokens(work);
-    if (level->failure)
-        load_report_warn(report, "the load was stopped at %s: %s", work->name, level->failure);
-    if (level->client_cpu > BUSY_SHARE && level->duration_ns > 100 * NS_PER_MS)
-        load_report_warn(
-            report,
-            "at %s laptime itself was the bottleneck: it used %.0f%% of its one core, so the server may take more",
-            work->name, 100 * level->client_cpu);
-    if (level_fell_behind(level) && (!work->plan->is_llm || level->lag_ns > level->first_response_ns / 20))
-        load_report_warn(
-            report,
-            "at %s, %s of the requests went out over 1 ms late, by %s at most, because %s; their latencies include that wait",
-            work->name, format_share((double)level->delayed / (double)level->sent).text,
-            format_duration(level->max_lag_ns).text,
-            work->generator->held_back ? "--max-in-flight was reached"
-            : work->generator->sequences
-                ? "their sequences were busy (see --num-of-sequences) or laptime could not keep up"
-                : "laptime could not keep up");
-    if (abandoned && !work->generator->health.verdict)
-        load_report_warn(
-            report,
-            "at %s, %zu request%s had no reply when the level ended; the server may be stuck, or still busy",
-            work->name, abandoned, plural(abandoned));
-}
-
 bool meter_meet_others(struct meter *meter, bool has_ended)
 {
     enum { POLL_MS = 2 };
@@ -375,7 +317,7 @@ const struct load_level *measure_level(struct meter *meter, double value)
 
     work.level.failure = work.level.failure ? work.level.failure : generator->health.verdict;
     work.level.outcome = judge(&work, &trend);
-    warn(&work, abandoned);
+    level_warnings_add(report, &work.level, work.name, generator, abandoned);
     array_push(&report->levels, work.level);
     meter->observer.on_level_end(meter->observer.context, array_last(&report->levels));
     return array_last(&report->levels);

@@ -1,4 +1,4 @@
-#include "net/grpc_connection.h"
+#include "net/grpc_session.h"
 
 #include "base/clock.h"
 
@@ -28,7 +28,7 @@ void grpc_client_place(struct grpc_client *client, struct call *call, int attemp
     struct grpc_connection *connection = find_room(client);
     connection = connection ? connection : grpc_connection_open(client, &err);
     if (connection) {
-        grpc_connection_start(connection, call, attempts);
+        grpc_session_start(connection, call, attempts);
         return;
     }
     call_fail(call, FAULT_CONNECT, err.message);
@@ -49,7 +49,7 @@ static void cancel(struct transport *transport, struct call *call)
     stream->connection->is_retired |=
         call->is_open_ended ||
         stream->connection->last_read_ns < stream->start_ns + (now_ns() - stream->start_ns) / 2;
-    grpc_connection_cancel(stream);
+    grpc_session_cancel(stream);
 }
 
 static void flush_all(uv_prepare_t *handle)

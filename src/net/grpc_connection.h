@@ -55,8 +55,6 @@ struct grpc_connection {
 /* The connection adds itself to the client's, and leaves them when it closes. NULL on error. */
 struct grpc_connection *grpc_connection_open(struct grpc_client *client, struct error *err);
 
-void grpc_connection_start(struct grpc_connection *connection, struct call *call, int attempts);
-void grpc_connection_cancel(struct grpc_stream *stream);
 void grpc_connection_flush(struct grpc_connection *connection);
 
 /* Fails the calls that are left. */

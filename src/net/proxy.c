@@ -1,6 +1,5 @@
 #include "net/proxy.h"
 
-#include <ctype.h>
 #include <openssl/evp.h>
 #include <strings.h>
 
@@ -29,16 +28,11 @@ static bool is_exempt(const struct endpoint *endpoint, struct arena *arena)
 
 static const char *authorization(struct arena *arena, struct slice credentials)
 {
-    unsigned char *plain = arena_new(arena, unsigned char, credentials.size + 1),
-                  *encoded = arena_new(arena, unsigned char, 2 * credentials.size + 8);
-    int size = 0;
-    for (const char *at = credentials.bytes, *end = at + credentials.size; at < end; at++) {
-        bool is_escape =
-            *at == '%' && end - at > 2 && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        plain[size++] = (unsigned char)(is_escape ? strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
-        at += is_escape ? 2 : 0;
-    }
-    EVP_EncodeBlock(encoded, plain, size);
+    buffer plain = {0};
+    buffer_append_percent_decoded(&plain, credentials);
+    unsigned char *encoded = arena_new(arena, unsigned char, 2 * plain.count + 8);
+    EVP_EncodeBlock(encoded, (const unsigned char *)buffer_text(&plain), (int)plain.count);
+    array_free(&plain);
     return arena_printf(arena, "Proxy-Authorization: Basic %s\r\n", encoded);
 }
 

@@ -1,6 +1,6 @@
-#include "read/entries_csv.h"
-
+/* The entries of a metric table as CSV: text and metric, and optionally short_text and category. */
 #include "io/sheet.h"
+#include "read/formats.h"
 
 #include <laptime/metric_table.h>
 
@@ -8,7 +8,7 @@
 
 static const char *const required[] = {"text", "metric", NULL};
 
-enum likeness entries_csv_sniff(struct slice head)
+static enum likeness entries_csv_sniff(struct slice head)
 {
     return sheet_has_header(head, required) ? CERTAIN : UNLIKE;
 }
@@ -38,7 +38,7 @@ static bool add_entries(struct sheet *sheet, struct entries *entries, struct err
     return true;
 }
 
-bool entries_csv_read(struct stream *stream, struct entries *entries, struct error *err)
+static bool entries_csv_read(struct stream *stream, struct entries *entries, struct error *err)
 {
     struct sheet sheet = {0};
     bool ok = stream_fill_all(stream, err) && sheet_read(&sheet, stream_window(stream), required, err) &&
@@ -46,3 +46,5 @@ bool entries_csv_read(struct stream *stream, struct entries *entries, struct err
     sheet_free(&sheet);
     return ok;
 }
+
+const struct format entries_csv_format = {"entries", entries_csv_sniff, .read_entries = entries_csv_read};

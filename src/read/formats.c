@@ -1,14 +1,8 @@
 #include "read/formats.h"
 
 #include "io/image.h"
+#include "io/json_tree.h"
 #include "io/lines.h"
-#include "read/entries_csv.h"
-#include "read/metrics/scrape.h"
-#include "read/results/readers.h"
-#include "read/trace/chrome.h"
-#include "read/trace/mediapipe.h"
-#include "read/trace/nsys.h"
-#include "read/trace/xplane.h"
 #include "store/summary_file.h"
 
 static enum likeness summary_sniff(struct slice head)
@@ -16,31 +10,38 @@ static enum likeness summary_sniff(struct slice head)
     return slice_starts_with(head, "laptime summary") ? CERTAIN : UNLIKE;
 }
 
-static const struct format formats[] = {
-    {"summary", summary_sniff, .is_summary = true},
-    /* These can start with a line feed and a brace, so they come before JSON. */
-    {"xplane", xplane_sniff, .read_trace = xplane_read},
-    {"mediapipe", mediapipe_sniff, .is_mediapipe = true},
-    {"nsys", nsys_sniff, .read_trace = nsys_read},
-    {"chrome", chrome_sniff, .read_trace = chrome_read},
-    {"nvbench", nvbench_sniff, .read_document = nvbench_read},
-    {"pytest-benchmark", pytest_benchmark_sniff, .read_document = pytest_benchmark_read},
-    {"google-benchmark", gbench_sniff, .read_document = gbench_read},
-    {"hyperfine", hyperfine_sniff, .read_document = hyperfine_read},
-    {"jmh", jmh_sniff, .read_document = jmh_read},
-    {"llama-bench", llama_bench_sniff, .read_document = llama_bench_read},
-    {"trtexec", trtexec_sniff, .read_document = trtexec_read},
-    {"vllm", vllm_sniff, .read_document = vllm_read},
-    {"levels", levels_json_sniff, .read_document = levels_json_read},
-    {"prometheus", scrape_sniff, .is_scrape = true},
-    {"levels-csv", levels_csv_sniff, .read_text = levels_csv_read},
-    {"mlperf", mlperf_sniff, .read_text = mlperf_read},
-    {"perf_analyzer", perf_analyzer_sniff, .read_text = perf_analyzer_read},
-    {"csv", plain_csv_sniff, .read_text = plain_csv_read},
-    {"go", go_sniff, .read_text = go_read},
-    {"criterion", criterion_sniff, .read_text = criterion_read},
-    {"entries", entries_csv_sniff, .read_entries = entries_csv_read},
-};
+static const struct format summary_format = {"summary", summary_sniff, .is_summary = true};
+
+/* Each is defined in its reader's file. The first that is certain of a file takes it. */
+#define FORMATS(ROW)                                                                  \
+    /* These two can start with a line feed and a brace, so they come before JSON. */ \
+    ROW(xplane)                                                                       \
+    ROW(mediapipe)                                                                    \
+    ROW(nsys)                                                                         \
+    ROW(chrome)                                                                       \
+    ROW(nvbench)                                                                      \
+    ROW(pytest_benchmark)                                                             \
+    ROW(gbench)                                                                       \
+    ROW(hyperfine)                                                                    \
+    ROW(jmh)                                                                          \
+    ROW(llama_bench)                                                                  \
+    ROW(trtexec)                                                                      \
+    ROW(vllm)                                                                         \
+    ROW(levels_json)                                                                  \
+    ROW(scrape)                                                                       \
+    ROW(levels_csv)                                                                   \
+    ROW(mlperf)                                                                       \
+    ROW(perf_analyzer)                                                                \
+    ROW(plain_csv)                                                                    \
+    ROW(go)                                                                           \
+    ROW(criterion)                                                                    \
+    ROW(entries_csv)
+
+#define DECLARE(name) extern const struct format name##_format;
+#define POINT_AT(name) &name##_format,
+
+FORMATS(DECLARE)
+static const struct format *const formats[] = {&summary_format, FORMATS(POINT_AT)};
 
 /* Files that people pass by mistake. */
 static const struct {
@@ -67,9 +68,9 @@ const struct format *format_named(const char *name, struct error *err)
 {
     struct spelling spelling = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (text_is(name, formats[i].name))
-            return &formats[i];
-        spelling_offer(&spelling, formats[i].name);
+        if (text_is(name, formats[i]->name))
+            return formats[i];
+        spelling_offer(&spelling, formats[i]->name);
     }
     error_format(err, "no input format \"%s\"; did you mean \"%s\"?", name, spelling.nearest);
     return NULL;
@@ -88,7 +89,7 @@ static bool is_readable(const struct stream *stream, struct error *err)
             return error_foreign(err, "%s", archives[i].advice);
     }
     if (slice_starts_with(head, "NVIDIA Tegra Profiler Report") ||
-        (slice_ends_with(slice_of(stream->path), ".nsys-rep") && nsys_sniff(head) == UNLIKE))
+        (slice_ends_with(slice_of(stream->path), ".nsys-rep") && nsys_format.sniff(head) == UNLIKE))
         return error_foreign(
             err,
             "Nsight Systems' own format, which only it can read; convert it with: nsys export --type sqlite %s",
@@ -106,11 +107,11 @@ static const struct format *detect(const struct stream *stream, struct error *er
         return NULL;
     const struct format *possible = NULL;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        enum likeness likeness = formats[i].sniff(stream_window(stream));
+        enum likeness likeness = formats[i]->sniff(stream_window(stream));
         if (likeness == CERTAIN)
-            return &formats[i];
+            return formats[i];
         if (likeness == POSSIBLE && !possible)
-            possible = &formats[i];
+            possible = formats[i];
     }
     static const char *const models[] = {"*saved_model.pb", "*fingerprint.pb", "*.safetensors"};
     if (!possible)

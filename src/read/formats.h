@@ -18,23 +18,20 @@ struct source {
     size_t document_index;
 };
 
-typedef enum likeness format_sniffer(struct slice head);
-typedef bool document_reader(struct json_object *document, const struct source *source,
-                             struct results *results, struct error *err);
-typedef bool text_reader(struct slice text, const struct source *source, struct results *results,
-                         struct error *err);
-
 /* A format has one of the read functions. Those that take a stream consume it from its first window. */
 struct format {
     const char *name;
-    format_sniffer *sniff;
+    enum likeness (*sniff)(struct slice head);
     bool (*read_trace)(struct stream *stream, struct trace *trace, struct error *err);
     bool (*read_entries)(struct stream *stream, struct entries *entries, struct error *err);
-    document_reader *read_document;
-    text_reader *read_text;
+    bool (*read_document)(struct json_object *document, const struct source *source, struct results *results,
+                          struct error *err);
+    bool (*read_text)(struct slice text, const struct source *source, struct results *results,
+                      struct error *err);
+    /* Three formats have no such function, since their files depend on each other. */
     bool is_summary;
     bool is_scrape;
-    bool is_mediapipe; /* whose files are read together */
+    bool is_mediapipe;
 };
 
 static inline bool format_has_results(const struct format *format)

@@ -1,6 +1,7 @@
 /* Chrome trace JSON that a viewer shows whole, and that reads back as its source. A viewer drops spans of one
  * thread that overlap without nesting, so a track is dealt out into lanes, each a thread to the viewer. */
 #include "internal/escape.h"
+#include "render/chrome_event.h"
 #include "render/spans.h"
 #include "store/graph_codec.h"
 
@@ -42,67 +43,6 @@ static void start_event(struct chrome *chrome, const char *phase, const char *na
     chrome->has_events = true;
 }
 
-/* `opening` is what comes before the value, from the comma to the colon. */
-static void write_text(FILE *out, const char *opening, const char *text)
-{
-    fputs(opening, out);
-    lap_write_json_string(out, text);
-}
-
-static void write_time(FILE *out, const char *opening, int64_t ns)
-{
-    fprintf(out, "%s%" PRId64 ".%03d", opening, ns / 1000, (int)(ns % 1000));
-}
-
-struct args {
-    FILE *out;
-    bool is_open;
-};
-
-static void start_arg(struct args *args, const char *key)
-{
-    fputs(args->is_open ? ",\"" : ",\"args\":{\"", args->out);
-    fputs(key, args->out);
-    fputs("\":", args->out);
-    args->is_open = true;
-}
-
-static void text_arg(struct args *args, const char *key, const char *text)
-{
-    if (*text) {
-        start_arg(args, key);
-        lap_write_json_string(args->out, text);
-    }
-}
-
-static void number_arg(struct args *args, const char *key, int64_t number, bool exists)
-{
-    if (exists) {
-        start_arg(args, key);
-        fprintf(args->out, "%" PRId64, number);
-    }
-}
-
-static void end_event(struct args *args)
-{
-    fputs(args->is_open ? "}}" : "}", args->out);
-}
-
-static void op_args(struct args *args, const struct trace *trace, const struct op *op)
-{
-    const struct detail *detail = op_detail(trace, op);
-    text_arg(args, "role", role_name((enum role)op->role));
-    text_arg(args, "op_type", trace_text(trace, op->type));
-    text_arg(args, "Input Dims", trace_text(trace, detail->shapes));
-    text_arg(args, "Concrete Inputs", trace_text(trace, detail->scalars));
-    text_arg(args, "hlo_op", trace_text(trace, detail->owner));
-    text_arg(args, "Collective name", trace_text(trace, detail->collective));
-    text_arg(args, "Process Group Name", trace_text(trace, detail->group));
-    number_arg(args, "Group size", detail->group_size, detail->group_size);
-    number_arg(args, "flops", detail->flops, detail->flops);
-    number_arg(args, "bytes", detail->bytes, detail->bytes);
-}
-
 static uint64_t pid_of(struct chrome *chrome, const struct track *track)
 {
     const struct trace *trace = chrome->trace;
@@ -114,9 +54,9 @@ static uint64_t pid_of(struct chrome *chrome, const struct track *track)
         const char *id = trace_text(trace, thread->process), *name = trace_text(trace, thread->process_name);
         start_event(chrome, "M", "process_name");
         fprintf(chrome->out, ",\"pid\":%" PRIu64, *pid);
-        write_text(chrome->out, ",\"args\":{\"name\":",
-                   arena_printf(&chrome->arena, "%s%s %s%s%s", chrome->prefix,
-                                is_device ? "device" : "process", id, *name ? ": " : "", name));
+        event_write_text(chrome->out, ",\"args\":{\"name\":",
+                         arena_printf(&chrome->arena, "%s%s %s%s%s", chrome->prefix,
+                                      is_device ? "device" : "process", id, *name ? ": " : "", name));
         fputs("}}", chrome->out);
     }
     return *pid;
@@ -127,17 +67,17 @@ static void describe_lane(struct chrome *chrome, const struct track *track, uint
 {
     const struct trace *trace = chrome->trace;
     const struct thread *thread = &trace->threads.items[track->thread];
-    struct args args = {chrome->out};
+    struct event_args args = {chrome->out};
     start_event(chrome, "M", "laptime_track");
     fprintf(chrome->out, ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64, pid, tid);
-    text_arg(&args, "process",
-             arena_printf(&chrome->arena, "%s%s", chrome->prefix, trace_text(trace, thread->process)));
-    text_arg(&args, "process_name", trace_text(trace, thread->process_name));
-    text_arg(&args, "thread", trace_text(trace, thread->id));
-    text_arg(&args, "name", trace_text(trace, thread->name));
-    text_arg(&args, "layer", layer_name(track->layer));
-    number_arg(&args, "nests", track->nests, true);
-    end_event(&args);
+    event_text_arg(&args, "process",
+                   arena_printf(&chrome->arena, "%s%s", chrome->prefix, trace_text(trace, thread->process)));
+    event_text_arg(&args, "process_name", trace_text(trace, thread->process_name));
+    event_text_arg(&args, "thread", trace_text(trace, thread->id));
+    event_text_arg(&args, "name", trace_text(trace, thread->name));
+    event_text_arg(&args, "layer", layer_name(track->layer));
+    event_number_arg(&args, "nests", track->nests, true);
+    event_end(&args);
 
     buffer label = {0};
     if (thread->name)
@@ -151,7 +91,7 @@ static void describe_lane(struct chrome *chrome, const struct track *track, uint
         buffer_printf(&label, ", overlap %zu", number);
     start_event(chrome, "M", "thread_name");
     fprintf(chrome->out, ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64, pid, tid);
-    write_text(chrome->out, ",\"args\":{\"name\":", buffer_text(&label));
+    event_write_text(chrome->out, ",\"args\":{\"name\":", buffer_text(&label));
     fputs("}}", chrome->out);
     array_free(&label);
 }
@@ -195,23 +135,24 @@ static void write_span(struct chrome *chrome, const struct track *track, const s
             step = take_step(chrome, track, span);
     bool is_linked = span_is_launch(trace, span) &&
                      chrome->link_sides[span->link] == (1U << LAYER_DEVICE | 1U << LAYER_HOST);
-    struct args args = {chrome->out};
+    struct event_args args = {chrome->out};
     start_event(chrome, "X", trace_text(trace, op->name));
-    write_text(chrome->out, ",\"cat\":", trace_text(trace, op->category));
-    write_time(chrome->out, place, start_ns);
-    write_time(chrome->out, ",\"dur\":", span->dur_ns);
-    op_args(&args, trace, op);
-    number_arg(&args, "step_num", step, step != NO_VALUE);
-    number_arg(&args, "Sequence number", span->link, op->role == ROLE_OPERATOR && span->link != NO_LINK);
-    number_arg(&args,
-               op->role == ROLE_LAUNCH || track->layer == LAYER_DEVICE ? "correlation" : "correlation_id",
-               (int64_t)(chrome->link_count + span->link), is_linked);
-    end_event(&args);
+    event_write_text(chrome->out, ",\"cat\":", trace_text(trace, op->category));
+    event_write_time(chrome->out, place, start_ns);
+    event_write_time(chrome->out, ",\"dur\":", span->dur_ns);
+    event_op_args(&args, trace, op);
+    event_number_arg(&args, "step_num", step, step != NO_VALUE);
+    event_number_arg(&args, "Sequence number", span->link,
+                     op->role == ROLE_OPERATOR && span->link != NO_LINK);
+    event_number_arg(
+        &args, op->role == ROLE_LAUNCH || track->layer == LAYER_DEVICE ? "correlation" : "correlation_id",
+        (int64_t)(chrome->link_count + span->link), is_linked);
+    event_end(&args);
 
     /* The arrow from a launch to its work. */
     if (is_linked) {
         start_event(chrome, track->layer == LAYER_HOST ? "s" : "f", "launch");
-        write_time(chrome->out, place, start_ns);
+        event_write_time(chrome->out, place, start_ns);
         fprintf(chrome->out, ",\"cat\":\"launch\",\"id\":%" PRIu64 ",\"bp\":\"e\"}",
                 chrome->link_count + span->link);
     }
@@ -246,15 +187,15 @@ static void write_lump(struct chrome *chrome, const struct lump *lump)
 {
     const struct trace *trace = chrome->trace;
     const struct op *op = &trace->ops.items[lump->op];
-    struct args args = {chrome->out};
+    struct event_args args = {chrome->out};
     start_event(chrome, "M", "laptime_calls");
-    write_text(chrome->out, ",\"pid\":0,\"cat\":", trace_text(trace, op->category));
-    text_arg(&args, "name", trace_text(trace, op->name));
-    text_arg(&args, "layer", layer_name(lump->layer));
-    number_arg(&args, "count", lump->count, true);
-    number_arg(&args, "total_ns", lump->total_ns, true);
-    op_args(&args, trace, op);
-    end_event(&args);
+    event_write_text(chrome->out, ",\"pid\":0,\"cat\":", trace_text(trace, op->category));
+    event_text_arg(&args, "name", trace_text(trace, op->name));
+    event_text_arg(&args, "layer", layer_name(lump->layer));
+    event_number_arg(&args, "count", lump->count, true);
+    event_number_arg(&args, "total_ns", lump->total_ns, true);
+    event_op_args(&args, trace, op);
+    event_end(&args);
 }
 
 /* Viewers drop what starts before 0, so such a trace is moved. */
@@ -336,17 +277,18 @@ static bool end(struct span_writer *writer, struct error *err)
     (void)err;
     struct chrome *chrome = writer->state;
     FILE *out = writer->out;
-    write_text(out, "\n],\n\"laptime\":{\"version\":1,\"producer\":", producer_name(chrome->producer));
+    event_write_text(out, "\n],\n\"laptime\":{\"version\":1,\"producer\":", producer_name(chrome->producer));
     if (chrome->rank != NO_VALUE)
         fprintf(out, ",\"rank\":%" PRId64, chrome->rank);
     for (enum trace_fact fact = 0; fact < FACT_COUNT; fact++) {
         if (chrome->facts[fact] && *chrome->facts[fact])
-            write_text(out, arena_printf(&chrome->arena, ",\"%s\":", fact_name(fact)), chrome->facts[fact]);
+            event_write_text(out, arena_printf(&chrome->arena, ",\"%s\":", fact_name(fact)),
+                             chrome->facts[fact]);
     }
     buffer graph = {0};
     if (chrome->graph.calculators.count) {
         graph_encode_text(&chrome->graph, &graph);
-        write_text(out, ",\"calculators\":", buffer_text(&graph));
+        event_write_text(out, ",\"calculators\":", buffer_text(&graph));
     }
     fputs("}}\n", out);
     array_free(&graph);

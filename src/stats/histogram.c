@@ -63,22 +63,25 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
     }
 }
 
-/* Bisects on the bucket's number, which needs no sorted copy. */
+static uint32_t find_group(const uint64_t counts[SUB_BUCKETS], uint64_t *rank)
+{
+    uint32_t group = 0;
+    for (; group < SUB_BUCKETS - 1 && counts[group] < *rank; group++)
+        *rank -= counts[group];
+    return group;
+}
+
+/* Finds the power of two and then the bucket in it, which needs no sorted copy. */
 int64_t histogram_value_at(const struct histogram *histogram, uint64_t rank)
 {
-    uint32_t low = 0, high = bucket_of(INT64_MAX);
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        uint64_t up_to_middle = 0;
-        for (uint32_t i = 0; i < histogram->slot_count; i++)
-            up_to_middle +=
-                (histogram->slots[i] & BUCKET_MASK) <= middle ? histogram->slots[i] >> BUCKET_BITS : 0;
-        if (up_to_middle >= rank)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return middle_of(low);
+    uint64_t by_power[SUB_BUCKETS] = {0}, within[SUB_BUCKETS] = {0};
+    for_each (slot, histogram->slots, histogram->slot_count)
+        by_power[(*slot & BUCKET_MASK) / SUB_BUCKETS] += *slot >> BUCKET_BITS;
+    uint32_t power = find_group(by_power, &rank);
+    for_each (slot, histogram->slots, histogram->slot_count)
+        within[*slot % SUB_BUCKETS] +=
+            (*slot & BUCKET_MASK) / SUB_BUCKETS == power ? *slot >> BUCKET_BITS : 0;
+    return middle_of(power * SUB_BUCKETS + find_group(within, &rank));
 }
 
 static int by_number(const void *left, const void *right)

@@ -9,6 +9,9 @@ void samples_sort(double *values, size_t count);
  * middle two. */
 double samples_quantile(const double *sorted, size_t count, double fraction);
 
+/* In linear time. It reorders the values. */
+double samples_median(double *values, size_t count);
+
 double samples_mean(const double *values, size_t count);
 
 /* Divides by one less than the count, so it needs two values. */

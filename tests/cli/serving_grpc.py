@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
+from protobuf import field, varint
 
 STAGE_NUMBERS = {
     "success": 1,
@@ -18,21 +19,8 @@ STAGE_NUMBERS = {
 }
 
 
-def varint(number):
-    number %= 2**64
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
 def encode(*fields):
-    parts = []
-    for number, value in fields:
-        value = value.encode() if isinstance(value, str) else value
-        parts += (
-            [varint(number << 3), varint(value)]
-            if isinstance(value, int)
-            else [varint(number << 3 | 2), varint(len(value)), value]
-        )
-    return b"".join(parts)
+    return b"".join(field(number, value) for number, value in fields)
 
 
 def read_varint(data, at):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from results import verdicts
 from terminal import on_terminal
+from traces import span, step, trace
 
 
 def prints(value, log=""):
@@ -113,6 +114,12 @@ def test_ctrl_c_ends_the_children_and_reports_the_whole_pairs(laptime):
     ref, cmp = ({path.name for path in (laptime.folder / "runs" / side).iterdir()} for side in ("ref", "cmp"))
     assert ref == cmp
     wait_until(lambda: not is_running(int(pid.read_text())))
+
+
+def test_ctrl_c_still_reports_after_a_summary_was_written(laptime):
+    tracing = "cat " + laptime.write("t.json", trace(step(1, 0, 9), span("a", 1, 5)))
+    ends_it = f"{tracing}; echo >> count; test $(wc -l < count) -lt 4 || {{ kill -INT $PPID; sleep 60; }}"
+    assert "interrupted after 2 pairs" in run(laptime, tracing, ends_it, status=130)["warnings"]
 
 
 def test_the_time_budget_ends_a_hung_command_and_progress_shows(laptime):

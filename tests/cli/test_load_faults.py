@@ -198,6 +198,14 @@ def test_a_silent_stream_is_replaced(laptime):
     assert (row["requests"], row["errors"]) == (5, 1) and model.requests[3].peer != model.requests[2].peer
 
 
+def test_a_search_does_not_pass_a_level_that_turns_requests_away(laptime):
+    model = Model(script=lambda request: "error" if request.in_flight > 2 and request.number % 2 else 0.02)
+    search = "--concurrency", "1:4", "--binary-search", "-l", 5000
+    rows = levels(laptime, model, *search, "--request-count", 20, status=99)
+    assert [(row["level"], row["errors"] > 0) for row in rows] == [(1, 0), (4, 1), (2, 0), (3, 1)]
+    assert not any(row["knee"] and row["errors"] for row in rows)
+
+
 def test_a_search_goes_on_below_a_level_that_only_fails(laptime):
     model = Model(script=lambda request: "error" if 4 < request.number <= 8 else 0)
     rows = levels(

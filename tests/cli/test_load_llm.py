@@ -9,7 +9,7 @@ import time
 
 import pytest
 from loading import MS
-from serving_llm import DONE, Server, event, generate, prompt_of, proxy_to, token, usage
+from serving_llm import DONE, Handler, Server, event, generate, prompt_of, proxy_to, token, usage
 
 OPENAI = ("--service-kind", "openai")
 KEY = "sk-0123456789abcdef"
@@ -113,6 +113,20 @@ def test_a_connection_that_the_server_closed_is_no_error(laptime):
     with Server(closes_late=True) as server:
         (row,) = levels(laptime, server, *steps(laptime, {}), "--request-count=5")
     assert (row["requests"], row["reconnects"], len(server.bodies)) == (5, 4, 5)
+
+
+def test_a_busy_server_is_asked_again_before_the_load(laptime):
+    refusals = [(429, {"error": {"message": "slow down"}})] * 2
+    with Server(lambda body: refusals.pop() if refusals else generate(body)) as server:
+        (row,) = levels(laptime, server, "--request-count=3", "--output-tokens=2", "--extra-body={}")
+    assert (row["requests"], row["errors"]) == (3, 0)
+
+
+def test_a_language_model_that_is_taken_for_kserve_gets_a_hint(laptime):
+    with Server() as server:
+        server.RequestHandlerClass = type("Absent", (Handler,), {"do_GET": lambda self: self.whole(404, "")})
+        done = laptime.run("load", "-m", "m", "-u", server.url, status=99)
+    assert "needs --service-kind openai" in done.stderr
 
 
 def test_made_up_prompts_reach_their_length_and_never_start_alike(laptime):

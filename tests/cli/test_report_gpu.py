@@ -236,3 +236,9 @@ def test_processes_in_one_file_share_their_steps(laptime):
     assert [line.split()[3:5] for line in screen.splitlines() if line.startswith(("GPU 0", "GPU 1"))] == [
         ["40.0", "us"]
     ] * 2
+
+
+def test_cudnn_kernels_of_xla_are_convolutions_whatever_their_names(laptime):
+    events = kernel("sgemm_128", 0, 5, hlo_op="cudnn-conv.1"), kernel("sgemm_64", 10, 2, hlo_op="dot.2")
+    rows = laptime.report(laptime.write("t.json", trace(*events)), "--view=categories")["categories"]
+    assert [row["kind"] for row in rows] == ["convolution", "matmul"]

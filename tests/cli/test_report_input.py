@@ -240,3 +240,8 @@ def test_a_trace_and_its_gzip_in_one_folder_count_once(laptime):
     assert (figures(tables), "a.json.gz: the same bytes" in tables["warnings"][0]) == (FIGURES, True)
     laptime.write("job/a.json.gz", gzip.compress(CLEAN.replace("inner", "other").encode()))
     assert figures(laptime.report("job"))["outer é"] == (2, 200, 140)
+
+
+def test_part_of_a_model_points_to_its_verb(laptime):
+    done = laptime.run("report", laptime.write("w.safetensors", b"\2" + bytes(7) + b"{}"), status=2)
+    assert "see laptime model" in done.stderr

@@ -164,6 +164,8 @@ def test_a_newer_or_damaged_summary_is_refused(laptime):
         assert "bad: the summary is cut off or damaged" in error(damaged)
     body = message(0, None, None, None, None, None, message(*[None] * 16, message(5, 1, 1)))
     assert "contradict" in error(magic + message(1, body, zlib.crc32(body)))
+    body = message(0, [message(1, 0, "category", "twin")] * 2)
+    assert "a row twice" in error(magic + message(1, body, zlib.crc32(body)))
 
 
 @pytest.mark.parametrize("format", ["text", "json"])

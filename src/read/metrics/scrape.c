@@ -20,7 +20,7 @@ static void count_sample(void *context, const struct metric_sample *sample)
     *(size_t *)context += sample->label_count > 0 || strchr(sample->name, '_');
 }
 
-enum likeness scrape_sniff(struct slice head)
+static enum likeness scrape_sniff(struct slice head)
 {
     if (slice_starts_with(head, "# HELP ") || slice_starts_with(head, "# TYPE ") ||
         slice_contains(head, "\n# TYPE "))
@@ -216,3 +216,5 @@ bool scrape_read(struct stream *stream, struct scrape *scrape, struct error *err
     array_free(&reader.scratch);
     return scrape->metrics.count > 0 || (is_whole && error_set(err, "the scrape has no samples"));
 }
+
+const struct format scrape_format = {"prometheus", scrape_sniff, .is_scrape = true};

@@ -4,7 +4,5 @@
 #include "core/scrape.h"
 #include "read/formats.h"
 
-format_sniffer scrape_sniff;
-
 /* Free the scrape whatever the result. */
 bool scrape_read(struct stream *stream, struct scrape *scrape, struct error *err);

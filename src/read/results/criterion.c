@@ -25,7 +25,7 @@ static double take_estimate(char *line)
     return unit ? value * seconds_in(unit) : NAN;
 }
 
-enum likeness criterion_sniff(struct slice head)
+static enum likeness criterion_sniff(struct slice head)
 {
     struct lines lines = {head};
     bool found = slice_contains(head, ANNOUNCEMENT) && slice_contains(head, ": Warming up for ");
@@ -48,8 +48,8 @@ static void fail_if_pending(struct results *results, const char *pending)
                      results->crash ? results->crash : "started, but gave no result");
 }
 
-bool criterion_read(struct slice text, const struct source *source, struct results *results,
-                    struct error *err)
+static bool criterion_read(struct slice text, const struct source *source, struct results *results,
+                           struct error *err)
 {
     (void)source;
     struct lines lines = {text};
@@ -80,3 +80,5 @@ bool criterion_read(struct slice text, const struct source *source, struct resul
     fail_if_pending(results, pending);
     return true;
 }
+
+const struct format criterion_format = {"criterion", criterion_sniff, .read_text = criterion_read};

@@ -14,7 +14,7 @@ struct row {
     bool has_failed, is_skipped, is_fit;
 };
 
-enum likeness gbench_sniff(struct slice head)
+static enum likeness gbench_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '{', "context", "benchmarks") ||
                    json_tree_looks_like(head, '{', "context", "num_cpus")
@@ -166,8 +166,8 @@ static struct row describe_row(json_object *object, size_t position)
     return row;
 }
 
-bool gbench_read(json_object *document, const struct source *source, struct results *results,
-                 struct error *err)
+static bool gbench_read(json_object *document, const struct source *source, struct results *results,
+                        struct error *err)
 {
     (void)source;
     read_context(results, json_tree_get(document, "context"));
@@ -200,3 +200,5 @@ bool gbench_read(json_object *document, const struct source *source, struct resu
     pool_free(&names);
     return ok;
 }
+
+const struct format gbench_format = {"google-benchmark", gbench_sniff, .read_document = gbench_read};

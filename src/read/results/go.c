@@ -27,7 +27,7 @@ static bool starts_result(const char *name, char **rest)
     return loops && loops[strspn(loops, "0123456789")] == '\0';
 }
 
-enum likeness go_sniff(struct slice head)
+static enum likeness go_sniff(struct slice head)
 {
     struct lines lines = {head};
     bool found = false;
@@ -187,7 +187,8 @@ static bool read_lines(struct reader *reader, struct slice text, struct error *e
     return true;
 }
 
-bool go_read(struct slice text, const struct source *source, struct results *results, struct error *err)
+static bool go_read(struct slice text, const struct source *source, struct results *results,
+                    struct error *err)
 {
     (void)source;
     struct reader reader = {results, .package = ""};
@@ -210,3 +211,5 @@ bool go_read(struct slice text, const struct source *source, struct results *res
     array_free(&reader.outcomes);
     return ok;
 }
+
+const struct format go_format = {"go", go_sniff, .read_text = go_read};

@@ -1,7 +1,7 @@
 /* hyperfine: --export-json FILE. */
 #include "read/results/readers.h"
 
-enum likeness hyperfine_sniff(struct slice head)
+static enum likeness hyperfine_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '{', "results", "command") ? CERTAIN : UNLIKE;
 }
@@ -41,8 +41,8 @@ static void read_result(struct results *results, json_object *result, const char
                        json_tree_number(result, "user") + json_tree_number(result, "system"));
 }
 
-bool hyperfine_read(json_object *document, const struct source *source, struct results *results,
-                    struct error *err)
+static bool hyperfine_read(json_object *document, const struct source *source, struct results *results,
+                           struct error *err)
 {
     (void)source;
     json_object *list = json_tree_get(document, "results");
@@ -64,3 +64,5 @@ bool hyperfine_read(json_object *document, const struct source *source, struct r
     pool_free(&commands);
     return true;
 }
+
+const struct format hyperfine_format = {"hyperfine", hyperfine_sniff, .read_document = hyperfine_read};

@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "read/results/readers.h"
 
-enum likeness jmh_sniff(struct slice head)
+static enum likeness jmh_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '[', "benchmark", "primaryMetric") ? CERTAIN : UNLIKE;
 }
@@ -90,7 +90,8 @@ static void read_metric(struct results *results, struct benchmark *benchmark, st
         results_add_sample(results, benchmark, metric, scale * json_tree_number(figures, "score"));
 }
 
-bool jmh_read(json_object *document, const struct source *source, struct results *results, struct error *err)
+static bool jmh_read(json_object *document, const struct source *source, struct results *results,
+                     struct error *err)
 {
     for (size_t i = 0; i < json_tree_length(document); i++) {
         json_object *entry = json_tree_at(document, i);
@@ -116,3 +117,5 @@ bool jmh_read(json_object *document, const struct source *source, struct results
     }
     return true;
 }
+
+const struct format jmh_format = {"jmh", jmh_sniff, .read_document = jmh_read};

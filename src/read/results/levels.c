@@ -75,7 +75,7 @@ static bool add_row(struct results *results, const struct row *row, struct error
     return true;
 }
 
-enum likeness levels_json_sniff(struct slice head)
+static enum likeness levels_json_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '{', "levels", "latency_p50_ns") ? CERTAIN : UNLIKE;
 }
@@ -85,8 +85,8 @@ static const char *text_or_empty(json_object *object, const char *key)
     return json_tree_text(object, key) ? json_tree_text(object, key) : "";
 }
 
-bool levels_json_read(json_object *document, const struct source *source, struct results *results,
-                      struct error *err)
+static bool levels_json_read(json_object *document, const struct source *source, struct results *results,
+                             struct error *err)
 {
     results_set_suite_from_path(results, source->relative_path);
     json_object *levels = json_tree_get(document, "levels");
@@ -103,7 +103,7 @@ bool levels_json_read(json_object *document, const struct source *source, struct
     return true;
 }
 
-enum likeness levels_csv_sniff(struct slice head)
+static enum likeness levels_csv_sniff(struct slice head)
 {
     return sheet_has_header(head, required) ? CERTAIN : UNLIKE;
 }
@@ -134,8 +134,8 @@ static bool read_rows(struct sheet *sheet, struct results *results, struct error
     return true;
 }
 
-bool levels_csv_read(struct slice text, const struct source *source, struct results *results,
-                     struct error *err)
+static bool levels_csv_read(struct slice text, const struct source *source, struct results *results,
+                            struct error *err)
 {
     struct sheet sheet = {0};
     results_set_suite_from_path(results, source->relative_path);
@@ -143,3 +143,7 @@ bool levels_csv_read(struct slice text, const struct source *source, struct resu
     sheet_free(&sheet);
     return ok;
 }
+
+const struct format levels_json_format = {"levels", levels_json_sniff, .read_document = levels_json_read};
+
+const struct format levels_csv_format = {"levels-csv", levels_csv_sniff, .read_text = levels_csv_read};

@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "read/results/readers.h"
 
-enum likeness llama_bench_sniff(struct slice head)
+static enum likeness llama_bench_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '[', "avg_ts", "n_prompt") ||
                    json_tree_looks_like(head, '{', "avg_ts", "n_prompt")
@@ -80,8 +80,8 @@ static bool read_test(struct results *results, json_object *test, struct error *
     return true;
 }
 
-bool llama_bench_read(json_object *document, const struct source *source, struct results *results,
-                      struct error *err)
+static bool llama_bench_read(json_object *document, const struct source *source, struct results *results,
+                             struct error *err)
 {
     (void)source;
     if (json_object_is_type(document, json_type_object)) {
@@ -95,3 +95,6 @@ bool llama_bench_read(json_object *document, const struct source *source, struct
     }
     return true;
 }
+
+const struct format llama_bench_format = {"llama-bench", llama_bench_sniff,
+                                          .read_document = llama_bench_read};

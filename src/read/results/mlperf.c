@@ -22,7 +22,7 @@ struct reader {
     ARRAY(struct figure) figures;
 };
 
-enum likeness mlperf_sniff(struct slice head)
+static enum likeness mlperf_sniff(struct slice head)
 {
     return slice_contains(head, TITLE) && slice_contains(head, "Scenario") ? CERTAIN : UNLIKE;
 }
@@ -115,7 +115,8 @@ static void read_line(struct reader *reader, char *line)
     }
 }
 
-bool mlperf_read(struct slice text, const struct source *source, struct results *results, struct error *err)
+static bool mlperf_read(struct slice text, const struct source *source, struct results *results,
+                        struct error *err)
 {
     struct reader reader = {results, .scenario = "MLPerf"};
     results_set_suite_from_path(results, source->relative_path);
@@ -127,3 +128,5 @@ bool mlperf_read(struct slice text, const struct source *source, struct results 
     return reader.section == PARAMETERS ||
            error_set(err, "the file is cut off: it has no \"" LAST_TITLE "\"");
 }
+
+const struct format mlperf_format = {"mlperf", mlperf_sniff, .read_text = mlperf_read};

@@ -46,7 +46,7 @@ struct reader {
     const char *name;
 };
 
-enum likeness nvbench_sniff(struct slice head)
+static enum likeness nvbench_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '{', "devices", "benchmarks") ? CERTAIN : UNLIKE;
 }
@@ -206,8 +206,8 @@ static void read_state(struct reader *reader, json_object *state)
         read_timer(reader, benchmark, json_tree_get(state, "summaries"), &timers[i]);
 }
 
-bool nvbench_read(json_object *document, const struct source *source, struct results *results,
-                  struct error *err)
+static bool nvbench_read(json_object *document, const struct source *source, struct results *results,
+                         struct error *err)
 {
     struct reader reader = {results, source->path, json_tree_get(document, "devices")};
     results_set_suite_from_path(results, source->relative_path);
@@ -224,3 +224,5 @@ bool nvbench_read(json_object *document, const struct source *source, struct res
     }
     return true;
 }
+
+const struct format nvbench_format = {"nvbench", nvbench_sniff, .read_document = nvbench_read};

@@ -11,7 +11,7 @@ struct levels {
     struct benchmark **benchmarks; /* by row */
 };
 
-enum likeness perf_analyzer_sniff(struct slice head)
+static enum likeness perf_analyzer_sniff(struct slice head)
 {
     return sheet_has_header(head, required) ? CERTAIN : UNLIKE;
 }
@@ -88,8 +88,8 @@ static bool read_figures(struct levels *levels, struct results *results, struct 
     return true;
 }
 
-bool perf_analyzer_read(struct slice text, const struct source *source, struct results *results,
-                        struct error *err)
+static bool perf_analyzer_read(struct slice text, const struct source *source, struct results *results,
+                               struct error *err)
 {
     struct levels levels = {0};
     results_set_suite_from_path(results, source->relative_path);
@@ -98,3 +98,6 @@ bool perf_analyzer_read(struct slice text, const struct source *source, struct r
     sheet_free(&levels.sheet);
     return ok;
 }
+
+const struct format perf_analyzer_format = {"perf_analyzer", perf_analyzer_sniff,
+                                            .read_text = perf_analyzer_read};

@@ -11,7 +11,7 @@ struct reader {
     int name, unit, metric, better, run, error;
 };
 
-enum likeness plain_csv_sniff(struct slice head)
+static enum likeness plain_csv_sniff(struct slice head)
 {
     return sheet_has_header(head, required) ? CERTAIN : UNLIKE;
 }
@@ -148,8 +148,8 @@ static bool read_rows(struct reader *reader, struct error *err)
     return true;
 }
 
-bool plain_csv_read(struct slice text, const struct source *source, struct results *results,
-                    struct error *err)
+static bool plain_csv_read(struct slice text, const struct source *source, struct results *results,
+                           struct error *err)
 {
     (void)source;
     struct reader reader = {.results = results};
@@ -157,3 +157,5 @@ bool plain_csv_read(struct slice text, const struct source *source, struct resul
     sheet_free(&reader.sheet);
     return ok;
 }
+
+const struct format plain_csv_format = {"csv", plain_csv_sniff, .read_text = plain_csv_read};

@@ -1,13 +1,13 @@
 /* pytest-benchmark: --benchmark-json FILE, or --benchmark-save. */
 #include "read/results/readers.h"
 
-enum likeness pytest_benchmark_sniff(struct slice head)
+static enum likeness pytest_benchmark_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '{', "machine_info", "benchmarks") ? CERTAIN : UNLIKE;
 }
 
-bool pytest_benchmark_read(json_object *document, const struct source *source, struct results *results,
-                           struct error *err)
+static bool pytest_benchmark_read(json_object *document, const struct source *source, struct results *results,
+                                  struct error *err)
 {
     (void)source;
     json_object *machine = json_tree_get(document, "machine_info"), *cpu = json_tree_get(machine, "cpu");
@@ -34,3 +34,6 @@ bool pytest_benchmark_read(json_object *document, const struct source *source, s
     }
     return true;
 }
+
+const struct format pytest_benchmark_format = {"pytest-benchmark", pytest_benchmark_sniff,
+                                               .read_document = pytest_benchmark_read};

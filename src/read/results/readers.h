@@ -1,18 +1,9 @@
-/* One reader for each benchmark harness. docs/harnesses.md says what each takes from its file.
+/* What the readers of benchmark harnesses share. docs/harnesses.md says what each takes from its file.
  * A JSON format reads one document, which is one run unless it says otherwise. */
 #pragma once
 
 #include "io/json_tree.h"
 #include "read/formats.h"
-
-format_sniffer nvbench_sniff, gbench_sniff, hyperfine_sniff, pytest_benchmark_sniff, jmh_sniff,
-    llama_bench_sniff, trtexec_sniff, vllm_sniff, go_sniff, criterion_sniff, mlperf_sniff,
-    perf_analyzer_sniff, levels_json_sniff, levels_csv_sniff, plain_csv_sniff;
-
-document_reader nvbench_read, gbench_read, hyperfine_read, pytest_benchmark_read, jmh_read, llama_bench_read,
-    trtexec_read, vllm_read, levels_json_read;
-
-text_reader go_read, criterion_read, mlperf_read, perf_analyzer_read, levels_csv_read, plain_csv_read;
 
 #define SECONDS(name, flags) ((struct metric){name, "s", flags})
 #define PER_SECOND(name, flags) ((struct metric){name, "1/s", METRIC_HIGHER_IS_BETTER | (flags)})

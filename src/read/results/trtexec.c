@@ -3,7 +3,7 @@
 
 #define SECONDS_PER_MS 1e-3
 
-enum likeness trtexec_sniff(struct slice head)
+static enum likeness trtexec_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '[', "latencyMs", "computeMs") ||
                    json_tree_looks_like(head, '[', "averageMs", "name")
@@ -40,8 +40,8 @@ static void read_profile(struct results *results, json_object *layers)
     results_add_sample(results, total, average, sum);
 }
 
-bool trtexec_read(json_object *document, const struct source *source, struct results *results,
-                  struct error *err)
+static bool trtexec_read(json_object *document, const struct source *source, struct results *results,
+                         struct error *err)
 {
     (void)err;
     results_set_suite_from_path(results, source->relative_path);
@@ -51,3 +51,5 @@ bool trtexec_read(json_object *document, const struct source *source, struct res
         read_profile(results, document);
     return true;
 }
+
+const struct format trtexec_format = {"trtexec", trtexec_sniff, .read_document = trtexec_read};

@@ -2,7 +2,7 @@
  * one value. */
 #include "read/results/readers.h"
 
-enum likeness vllm_sniff(struct slice head)
+static enum likeness vllm_sniff(struct slice head)
 {
     return json_tree_looks_like(head, '{', "request_throughput", "completed") ? CERTAIN : UNLIKE;
 }
@@ -22,7 +22,8 @@ static struct benchmark *find_benchmark(struct results *results, json_object *ru
     return benchmark;
 }
 
-bool vllm_read(json_object *document, const struct source *source, struct results *results, struct error *err)
+static bool vllm_read(json_object *document, const struct source *source, struct results *results,
+                      struct error *err)
 {
     static const char *const rates[] = {"request_throughput", "output_throughput", "total_token_throughput",
                                         "request_goodput"};
@@ -58,3 +59,5 @@ bool vllm_read(json_object *document, const struct source *source, struct result
     }
     return true;
 }
+
+const struct format vllm_format = {"vllm", vllm_sniff, .read_document = vllm_read};

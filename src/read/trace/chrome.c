@@ -1,8 +1,8 @@
-/* The container: finds the event array and walks it. Each event is parsed within the window; one that runs
- * past the window's end is parsed again after a refill. */
-#include "read/trace/chrome.h"
-
+/* Chrome trace JSON, as PyTorch, ONNX Runtime, JAX and clang write it. Damage is counted in the trace and
+ * reading goes on; only a file with no event array, or one past a limit, is an error. Each event is parsed
+ * within the window; one that runs past the window's end is parsed again after a refill. */
 #include "base/input_limits.h"
+#include "read/formats.h"
 #include "read/trace/chrome_header.h"
 #include "read/trace/chrome_repair.h"
 #include "read/trace/chrome_spans.h"
@@ -32,7 +32,7 @@ struct reader {
     bool has_array;
 };
 
-enum likeness chrome_sniff(struct slice head)
+static enum likeness chrome_sniff(struct slice head)
 {
     const char *start = json_skip_space(head.bytes);
     if (*start == '[') {
@@ -173,7 +173,7 @@ static enum place read_event(struct reader *reader)
         if (follower == ',' || follower == ']' || (json->at == json->end && stream->is_last))
             return accept_event(reader, &event, json->at + (follower == ','));
         /* A whole event with rubbish after it still counts. Without a thread, its name broke it off. */
-        if (json->at != json->end && (follower != '"' || event.pid.raw.bytes) &&
+        if (json->at != json->end && (follower != '"' || event.head.pid.raw.bytes) &&
             event.start_ns != JSON_NO_NUMBER) {
             if (follower == '{' || follower == '}')
                 note(reader, DAMAGE_OUTSIDE_EVENTS, json->at);
@@ -295,9 +295,9 @@ static bool finish(struct reader *reader, bool starts_like_json)
     return true;
 }
 
-bool chrome_read(struct stream *stream, struct trace *trace, struct error *err)
+static bool chrome_read(struct stream *stream, struct trace *trace, struct error *err)
 {
-    struct reader reader = {stream, trace, err, .spans = {.trace = trace}};
+    struct reader reader = {stream, trace, err, .spans = {trace, {trace}}};
     chrome_parser_init(&reader.parser);
     bool starts_like_json = strchr("{[", *json_skip_space(stream->next)) != NULL;
     bool ok = read_file(&reader) && finish(&reader, starts_like_json);
@@ -305,3 +305,5 @@ bool chrome_read(struct stream *stream, struct trace *trace, struct error *err)
     chrome_spans_free(&reader.spans);
     return ok;
 }
+
+const struct format chrome_format = {"chrome", chrome_sniff, .read_trace = chrome_read};

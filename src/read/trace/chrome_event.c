@@ -44,6 +44,7 @@ void chrome_parser_init(struct chrome_parser *parser)
     *parser = (struct chrome_parser){
         .event_keys = {.names = event_key_names, .name_count = COUNT_OF(event_key_names)},
         .arg_keys = {.names = arg_key_names, .name_count = COUNT_OF(arg_key_names)},
+        .arrays = memory_new(1, sizeof *parser->arrays),
     };
 }
 
@@ -51,31 +52,39 @@ void chrome_parser_free(struct chrome_parser *parser)
 {
     json_keys_free(&parser->event_keys);
     json_keys_free(&parser->arg_keys);
+    free(parser->arrays);
+    chrome_heads_free(&parser->heads);
 }
 
-static inline bool parse_arg(struct json *json, int key, struct chrome_args *args)
+static inline bool parse_arg(struct chrome_parser *parser, struct json *json, int key,
+                             struct chrome_args *args)
 {
+    if (key == JSON_KEY_UNKNOWN)
+        return *json->at == '[' ? json_skip_array(json, parser->arrays) : json_skip(json);
     if (key == ARG_CORRELATION || key == ARG_SEQUENCE)
         return json_read_integer(json, key == ARG_CORRELATION ? &args->correlation : &args->sequence);
     struct json_text *value = &args->values[key];
-    const char *start = json->at;
-    if (!json_read_text(json, value))
-        return false;
-    if (!value->raw.bytes && key <= ARG_SCALARS && *(start = json_skip_space(start)) == '[')
+    if (key <= ARG_SCALARS && json_peek(json) == '[') {
+        const char *start = json->at;
+        if (!json_skip_array(json, parser->arrays))
+            return false;
         *value = (struct json_text){slice_between(start, json->at), json->quirks ? JSON_LITERAL : JSON_PLAIN};
+    } else if (!json_read_text(json, value)) {
+        return false;
+    }
     args->present = (args->present & ~(1U << key)) | (uint32_t)(value->raw.bytes != NULL) << key;
     return true;
 }
 
-static bool parse_args(struct json_keys *keys, struct json *json, struct chrome_args *args)
+static bool parse_args(struct chrome_parser *parser, struct json *json, struct chrome_args *args)
 {
     if (json_peek(json) != '{')
         return json_skip(json);
     json->depth++;
-    struct json_gap *gap = &keys->start;
+    struct json_gap *gap = &parser->arg_keys.start;
     int key;
-    while ((key = json_next_key(json, keys, &gap)) >= 0) {
-        if (!(key == JSON_KEY_UNKNOWN ? json_skip(json) : parse_arg(json, key, args)))
+    while ((key = json_next_key(json, &parser->arg_keys, &gap)) >= 0) {
+        if (!parse_arg(parser, json, key, args))
             return false;
     }
     json->depth--;
@@ -91,43 +100,77 @@ static inline bool parse_name(struct json *json, const struct chrome_mending *me
     return true;
 }
 
-static inline bool parse_member(struct chrome_parser *parser, struct json *json, int key,
-                                const struct chrome_mending *mending, struct chrome_event *event)
+__attribute__((always_inline)) static inline bool parse_member(struct chrome_parser *parser,
+                                                               struct json *json, int key,
+                                                               const struct chrome_mending *mending,
+                                                               struct chrome_event *event)
 {
     switch (key) {
     case KEY_PH:
-        return json_read_text(json, &event->phase);
+        return json_read_text(json, &event->head.phase);
     case KEY_NAME:
-        return parse_name(json, mending, &event->name);
+        return parse_name(json, mending, &event->head.name);
     case KEY_CAT:
-        return json_read_text(json, &event->category);
+        return json_read_text(json, &event->head.category);
     case KEY_PID:
-        return json_read_text(json, &event->pid);
+        return json_read_text(json, &event->head.pid);
     case KEY_TID:
-        return json_read_text(json, &event->tid);
+        return json_read_text(json, &event->head.tid);
     case KEY_TS:
         return json_read_thousandths(json, &event->start_ns);
     case KEY_DUR:
         return json_read_thousandths(json, &event->dur_ns);
     case KEY_ARGS:
-        return parse_args(&parser->arg_keys, json, &event->args);
+        return parse_args(parser, json, &event->args);
     default:
         return json_skip(json);
     }
 }
 
+static inline bool is_of_head(int key)
+{
+    return key >= KEY_PH && key <= KEY_TID;
+}
+
+/* Consumes the members of the head, and returns the key that follows them. */
+static inline int parse_head(struct chrome_parser *parser, struct json *json,
+                             const struct chrome_mending *mending, struct chrome_event *event,
+                             struct json_gap **gap)
+{
+    struct chrome_heads *heads = &parser->heads;
+    struct slice guess = mending ? (struct slice){json->at, 0} : chrome_heads_guess(heads, json);
+    event->head_id = pool_find(&heads->bytes, guess.bytes, guess.size);
+    if (event->head_id != POOL_ABSENT) {
+        event->head = heads->known.items[event->head_id].head;
+        *gap = heads->known.items[event->head_id].gap;
+        json->at = json_skip_space(guess.bytes + guess.size);
+        return KEY_TS;
+    }
+
+    event->head = (struct chrome_head){0};
+    int key;
+    while (is_of_head(key = json_next_key(json, &parser->event_keys, gap))) {
+        if (!parse_member(parser, json, key, mending, event))
+            return JSON_OBJECT_FAULT;
+    }
+    /* A head with a quirk is parsed every time, so that each is counted. */
+    if (key == KEY_TS && !json->quirks && json->at == json_skip_space(guess.bytes + guess.size))
+        event->head_id = chrome_heads_learn(heads, guess, (struct chrome_known_head){event->head, *gap});
+    return key;
+}
+
 bool chrome_parse_event(struct chrome_parser *parser, struct json *json, const struct chrome_mending *mending,
                         struct chrome_event *event)
 {
-    event->phase = event->name = event->category = event->pid = event->tid = (struct json_text){0};
     event->start_ns = event->dur_ns = event->args.correlation = event->args.sequence = JSON_NO_NUMBER;
     event->args.present = 0;
     json->depth++;
     struct json_gap *gap = &parser->event_keys.start;
-    int key;
-    while ((key = json_next_key(json, &parser->event_keys, &gap)) >= 0) {
+    int key = parse_head(parser, json, mending, event, &gap);
+    for (; key >= 0; key = json_next_key(json, &parser->event_keys, &gap)) {
         if (mending && mending->stops_at_args && key == KEY_ARGS)
-            return event->phase.raw.bytes != NULL;
+            return event->head.phase.raw.bytes != NULL;
+        event->head_id = is_of_head(key) ? POOL_ABSENT : event->head_id;
         if (!parse_member(parser, json, key, mending, event))
             return false;
     }

@@ -1,8 +1,9 @@
 /* One event of a Chrome trace, parsed but not yet decoded. Its text lies in the stream's window. */
 #pragma once
 
-#include "io/json_keys.h"
+#include "io/json_arrays.h"
 #include "io/json_number.h"
+#include "read/trace/chrome_heads.h"
 
 /* The args that laptime uses. No other is kept, so none can reach an output. */
 enum chrome_arg {
@@ -53,11 +54,8 @@ static inline bool chrome_has(const struct chrome_args *args, enum chrome_arg ar
 }
 
 struct chrome_event {
-    struct json_text phase;
-    struct json_text name;
-    struct json_text category;
-    struct json_text pid;
-    struct json_text tid;
+    struct chrome_head head;
+    uint32_t head_id; /* the same for events with the same head; or POOL_ABSENT */
     int64_t start_ns;
     int64_t dur_ns;
     struct chrome_args args;
@@ -66,6 +64,8 @@ struct chrome_event {
 struct chrome_parser {
     struct json_keys event_keys;
     struct json_keys arg_keys;
+    struct json_arrays *arrays;
+    struct chrome_heads heads;
 };
 
 /* Ways to get past damage. */

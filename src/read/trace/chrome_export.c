@@ -38,7 +38,7 @@ void chrome_export_lump(struct trace *trace, const struct chrome_event *event, b
 {
     const struct chrome_args *args = &event->args;
     struct op op = {chrome_arg_text(trace, args, ARG_NAME, scratch)};
-    op.category = trace_intern(trace, json_decode(event->category, scratch));
+    op.category = trace_intern(trace, json_decode(event->head.category, scratch));
     struct lump lump = {trace_op(trace, chrome_export_op(trace, op, args, scratch)), layer_of(args),
                         chrome_arg_number(args, ARG_COUNT), chrome_arg_number(args, ARG_TOTAL)};
     if (lump.layer < LAYER_COUNT && lump.count >= 0 && lump.total_ns >= 0)

@@ -2,101 +2,31 @@
 
 #include "read/trace/chrome_details.h"
 #include "read/trace/chrome_export.h"
-#include "read/trace/step_names.h"
 #include "read/trace/xla_lines.h"
 
 #define UNFINISHED_NS (-1)
-
-static const struct chrome_category categories[] = {
-    {"cpu_op", LAYER_HOST, ROLE_OPERATOR, PRODUCER_PYTORCH},
-    {"user_annotation", LAYER_HOST, ROLE_ANNOTATION, PRODUCER_PYTORCH},
-    {"python_function", LAYER_PYTHON, ROLE_PLAIN, PRODUCER_PYTORCH},
-    {"kernel", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
-    {"gpu_memcpy", LAYER_DEVICE, ROLE_COPY, PRODUCER_PYTORCH},
-    {"gpu_memset", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_PYTORCH},
-    {"cuda_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"cuda_driver", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"xpu_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"xpu_driver", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"mtia_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"privateuse1_runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"privateuse1_driver", LAYER_HOST, ROLE_LAUNCH, PRODUCER_PYTORCH},
-    {"gpu_user_annotation", LAYER_DEVICE_ANNOTATION, ROLE_ANNOTATION, PRODUCER_PYTORCH},
-    {"cuda_sync", LAYER_DEVICE_SYNC, ROLE_PLAIN, PRODUCER_PYTORCH},
-    {"overhead", LAYER_OVERHEAD, ROLE_PLAIN, PRODUCER_UNKNOWN},
-    /* PyTorch's names of about 2021. ONNX Runtime has "Kernel" too. */
-    {"Operator", LAYER_HOST, ROLE_OPERATOR, PRODUCER_PYTORCH},
-    {"Runtime", LAYER_HOST, ROLE_LAUNCH, PRODUCER_UNKNOWN},
-    {"Kernel", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
-    {"Memcpy", LAYER_DEVICE, ROLE_COPY, PRODUCER_UNKNOWN},
-    {"Memset", LAYER_DEVICE, ROLE_PLAIN, PRODUCER_UNKNOWN},
-    {"Session", LAYER_HOST, ROLE_PLAIN, PRODUCER_ONNX_RUNTIME},
-    {"Node", LAYER_HOST, ROLE_OPERATOR, PRODUCER_ONNX_RUNTIME},
-    {"laptime", LAYER_HOST, ROLE_PLAIN, PRODUCER_LIBRARY},
-    {"laptime_async", LAYER_ASYNC, ROLE_PLAIN, PRODUCER_LIBRARY},
-    {NULL, LAYER_HOST, ROLE_PLAIN, PRODUCER_UNKNOWN},
-};
 
 static uint32_t arg_text(struct chrome_spans *spans, const struct chrome_event *event, enum chrome_arg arg)
 {
     return chrome_arg_text(spans->trace, &event->args, arg, &spans->scratch);
 }
 
-/* Makes `text` the recent one, and says whether that is a change. */
-static inline bool update_recent(struct chrome_spans *spans, struct chrome_recent *recent,
-                                 struct json_text text, const char *if_absent)
-{
-    struct slice now = text.raw.bytes ? json_decode(text, &spans->scratch) : slice_of(if_absent);
-    if (recent->text.bytes && now.size == recent->text.size &&
-        memcmp(now.bytes, recent->text.bytes, now.size) == 0)
-        return false;
-    recent->id = trace_intern(spans->trace, now);
-    recent->text = (struct slice){trace_text(spans->trace, recent->id), now.size};
-    return true;
-}
-
-static void update_thread(struct chrome_spans *spans, const struct chrome_event *event)
-{
-    bool is_new_pid = update_recent(spans, &spans->pid, event->pid, "0");
-    bool is_new_tid = update_recent(spans, &spans->tid, event->tid, "0");
-    if (is_new_pid || is_new_tid)
-        spans->thread = trace_thread(spans->trace, spans->pid.id, spans->tid.id);
-}
-
-static void update_category(struct chrome_spans *spans, const struct chrome_event *event)
-{
-    if (!update_recent(spans, &spans->category, event->category, ""))
-        return;
-    spans->meaning = categories;
-    while (spans->meaning->name && !text_is(spans->category.text.bytes, spans->meaning->name))
-        spans->meaning++;
-    if (spans->trace->producer == PRODUCER_UNKNOWN && spans->exported_tracks.count == 0)
-        spans->trace->producer = spans->meaning->producer;
-}
-
 /* Kineto's recording window and clang's totals describe other spans, and are not work. */
-static bool is_summary(struct chrome_spans *spans, const struct chrome_event *event)
+static bool is_summary(struct chrome_spans *spans, const struct chrome_event *event,
+                       const struct chrome_label *label)
 {
-    if (chrome_has(&event->args, ARG_AVERAGE) && slice_starts_with(event->name.raw, "Total ")) {
+    if (chrome_has(&event->args, ARG_AVERAGE) && slice_starts_with(event->head.name.raw, "Total ")) {
         spans->trace->producer = PRODUCER_CLANG;
         return true;
     }
-    return slice_is(spans->category.text, "Trace") &&
-           (slice_is(spans->pid.text, "Spans") || slice_is(spans->pid.text, "Traces"));
-}
-
-/* Folds the number out of ProfilerStep#N, and says whether the span is a step. */
-static bool is_step(const struct chrome_event *event, struct slice *name, int64_t *number)
-{
-    *number = chrome_has(&event->args, ARG_STEP) ? chrome_arg_number(&event->args, ARG_STEP) : NO_VALUE;
-    return step_name_fold(name, number) || *number != NO_VALUE || slice_is(*name, "model_run");
+    return label->is_window;
 }
 
 static uint32_t op_type(struct chrome_spans *spans, const struct chrome_event *event)
 {
     /* ONNX Runtime's fences name their operator too, but are not calls of it. */
-    if (chrome_has(&event->args, ARG_OP_NAME) && slice_is(spans->category.text, "Node") &&
-        slice_ends_with(event->name.raw, "_kernel_time"))
+    if (chrome_has(&event->args, ARG_OP_NAME) && slice_is(event->head.category.raw, "Node") &&
+        slice_ends_with(event->head.name.raw, "_kernel_time"))
         return arg_text(spans, event, ARG_OP_NAME);
     return chrome_has(&event->args, ARG_HLO_CATEGORY) ? arg_text(spans, event, ARG_HLO_CATEGORY) : 0;
 }
@@ -114,41 +44,37 @@ static uint32_t link_of(struct trace *trace, const struct chrome_args *args, enu
 }
 
 /* Old traces call a stream's thread "stream 7". */
-static uint32_t track_of(struct chrome_spans *spans, const struct chrome_event *event)
+static uint32_t track_of(struct chrome_spans *spans, const struct chrome_event *event,
+                         const struct chrome_label *label)
 {
-    uint32_t thread = spans->thread;
-    if (spans->meaning->layer == LAYER_DEVICE && chrome_has(&event->args, ARG_STREAM)) {
-        update_recent(spans, &spans->stream, event->args.values[ARG_STREAM], "");
-        if (spans->stream.id != spans->tid.id)
-            thread = trace_thread(spans->trace, spans->pid.id, spans->stream.id);
-    }
-    return trace_track(spans->trace, thread, spans->meaning->layer);
+    uint32_t thread = label->thread;
+    if (label->meaning->layer == LAYER_DEVICE && chrome_has(&event->args, ARG_STREAM))
+        thread = chrome_labels_stream(&spans->labels, label, event->args.values[ARG_STREAM]);
+    return trace_track(spans->trace, thread, label->meaning->layer);
 }
 
-static bool is_possible_start(int64_t ns)
-{
-    return ns > -TRACE_MAX_START_NS && ns < TRACE_MAX_START_NS;
-}
-
-static bool add_span(struct chrome_spans *spans, const struct chrome_event *event, bool is_begin,
-                     int64_t offset, struct error *err)
+static bool add_span(struct chrome_spans *spans, const struct chrome_event *event,
+                     const struct chrome_label *label, int64_t offset, struct error *err)
 {
     struct trace *trace = spans->trace;
     bool is_exported =
-        spans->thread < spans->exported_tracks.count && spans->exported_tracks.items[spans->thread];
-    uint32_t track = is_exported ? spans->exported_tracks.items[spans->thread] - 1 : track_of(spans, event);
+        label->thread < spans->exported_tracks.count && spans->exported_tracks.items[label->thread];
+    uint32_t track =
+        is_exported ? spans->exported_tracks.items[label->thread] - 1 : track_of(spans, event, label);
     enum layer layer = trace->tracks.items[track].layer;
     uint32_t thread = trace->tracks.items[track].thread;
 
-    struct slice name = json_decode(event->name, &spans->scratch);
-    int64_t step_number = NO_VALUE;
-    bool starts_step = is_step(event, &name, &step_number) &&
-                       (is_exported ? chrome_has(&event->args, ARG_STEP) : layer == LAYER_HOST);
-    struct op op = {trace_intern(trace, name), spans->category.id};
+    bool has_step = chrome_has(&event->args, ARG_STEP), is_begin = label->phase == 'B';
+    int64_t step_number = has_step && label->step_number == NO_VALUE
+                              ? chrome_arg_number(&event->args, ARG_STEP)
+                              : label->step_number;
+    bool starts_step =
+        (label->is_step || step_number != NO_VALUE) && (is_exported ? has_step : layer == LAYER_HOST);
+    struct op op = {label->name, label->category};
     if (is_exported) {
         op = chrome_export_op(trace, op, &event->args, &spans->scratch);
     } else {
-        op.role = starts_step ? ROLE_ANNOTATION : spans->meaning->role;
+        op.role = starts_step ? ROLE_ANNOTATION : label->meaning->role;
         op.type = op_type(spans, event);
         op.detail = event->args.present ? chrome_detail(trace, &event->args, op.name, &spans->scratch) : 0;
     }
@@ -158,7 +84,7 @@ static bool add_span(struct chrome_spans *spans, const struct chrome_event *even
     /* A begin takes its span's place now, so that ties keep the order of the file. */
     if (is_begin)
         array_push(&spans->marks,
-                   (struct chrome_mark){span.start_ns, offset, step_number, spans->thread, track,
+                   (struct chrome_mark){span.start_ns, offset, step_number, label->thread, track,
                                         (uint32_t)trace->tracks.items[track].spans.count, starts_step});
     else if (starts_step)
         array_push(&trace->steps,
@@ -168,19 +94,20 @@ static bool add_span(struct chrome_spans *spans, const struct chrome_event *even
     return trace_add_span(trace, track, span, err);
 }
 
-static void add_metadata(struct chrome_spans *spans, const struct chrome_event *event)
+static void add_metadata(struct chrome_spans *spans, const struct chrome_event *event,
+                         const struct chrome_label *label)
 {
     struct trace *trace = spans->trace;
-    if (slice_is(event->name.raw, "process_name")) {
-        array_extend(&spans->process_names, (size_t)spans->pid.id + 1);
-        spans->process_names.items[spans->pid.id] = arg_text(spans, event, ARG_NAME);
-    } else if (slice_is(event->name.raw, "thread_name") && spans->exported_tracks.count == 0) {
-        trace->threads.items[spans->thread].name = arg_text(spans, event, ARG_NAME);
-    } else if (slice_is(event->name.raw, "laptime_track")) {
-        array_extend(&spans->exported_tracks, (size_t)spans->thread + 1);
-        spans->exported_tracks.items[spans->thread] =
+    if (slice_is(event->head.name.raw, "process_name")) {
+        array_extend(&spans->process_names, (size_t)label->process + 1);
+        spans->process_names.items[label->process] = arg_text(spans, event, ARG_NAME);
+    } else if (slice_is(event->head.name.raw, "thread_name") && spans->exported_tracks.count == 0) {
+        trace->threads.items[label->thread].name = arg_text(spans, event, ARG_NAME);
+    } else if (slice_is(event->head.name.raw, "laptime_track")) {
+        array_extend(&spans->exported_tracks, (size_t)label->thread + 1);
+        spans->exported_tracks.items[label->thread] =
             1 + chrome_export_track(trace, &event->args, &spans->scratch);
-    } else if (slice_is(event->name.raw, "laptime_calls")) {
+    } else if (slice_is(event->head.name.raw, "laptime_calls")) {
         chrome_export_lump(trace, event, &spans->scratch);
     }
 }
@@ -188,33 +115,28 @@ static void add_metadata(struct chrome_spans *spans, const struct chrome_event *
 bool chrome_spans_add(struct chrome_spans *spans, const struct chrome_event *event, int64_t offset,
                       struct error *err)
 {
-    struct slice phase_text = json_decode(event->phase, &spans->scratch);
-    int phase = phase_text.size == 1 ? phase_text.bytes[0] : 0;
-    /* liblaptime gives the beginning of an async span its duration too. */
-    if (phase == 'b' && slice_is(event->category.raw, "laptime_async"))
-        phase = 'X';
-    if (phase != 'X' && phase != 'B' && phase != 'E' && phase != 'M') {
-        if (phase_text.size == 0 && event->dur_ns != JSON_NO_NUMBER)
+    const struct chrome_label *label = chrome_labels_find(&spans->labels, event);
+    int phase = label->phase;
+    if (!phase) {
+        if (event->head.phase.raw.size == 0 && event->dur_ns != JSON_NO_NUMBER)
             damage_note(&spans->trace->damage, DAMAGE_DROPPED_EVENT, offset);
         return true;
     }
-
-    update_thread(spans, event);
     if (phase == 'M') {
-        add_metadata(spans, event);
+        add_metadata(spans, event, label);
         return true;
     }
-    update_category(spans, event);
-    if (phase == 'X' && is_summary(spans, event))
+    if (spans->trace->producer == PRODUCER_UNKNOWN && spans->exported_tracks.count == 0)
+        spans->trace->producer = label->meaning->producer;
+    if (phase == 'X' && is_summary(spans, event, label))
         return true;
-    if (!is_possible_start(event->start_ns) ||
-        (phase == 'X' && (event->dur_ns < 0 || event->dur_ns > TRACE_MAX_DURATION_NS)))
+    if (!trace_is_possible_time(event->start_ns, phase == 'X' ? event->dur_ns : 0))
         damage_note(&spans->trace->damage, DAMAGE_BAD_TIME, offset);
     else if (phase == 'E')
         array_push(&spans->marks,
-                   (struct chrome_mark){event->start_ns, offset, .thread = spans->thread, .track = NO_TRACK});
+                   (struct chrome_mark){event->start_ns, offset, .thread = label->thread, .track = NO_TRACK});
     else
-        return add_span(spans, event, phase == 'B', offset, err);
+        return add_span(spans, event, label, offset, err);
     return true;
 }
 
@@ -305,6 +227,7 @@ void chrome_spans_finish(struct chrome_spans *spans)
 
 void chrome_spans_free(struct chrome_spans *spans)
 {
+    chrome_labels_free(&spans->labels);
     array_free(&spans->scratch);
     array_free(&spans->marks);
     array_free(&spans->process_names);

@@ -1,8 +1,7 @@
 /* What events mean: turns them into the spans, threads and steps of a trace. */
 #pragma once
 
-#include "core/trace.h"
-#include "read/trace/chrome_event.h"
+#include "read/trace/chrome_labels.h"
 
 /* A B or E event, kept until the end because files need not be in order of time. */
 struct chrome_mark {
@@ -15,28 +14,14 @@ struct chrome_mark {
     bool is_step;
 };
 
-struct chrome_category {
-    const char *name;
-    enum layer layer;
-    enum role role;
-    enum producer producer;
-};
-
-/* Set `trace` and zero the rest. */
+/* Set `trace`, here and in `labels`, and zero the rest. */
 struct chrome_spans {
     struct trace *trace;
+    struct chrome_labels labels;
     buffer scratch;
     ARRAY(struct chrome_mark) marks;
     ARRAY(uint32_t) process_names;   /* by the id of the pid */
     ARRAY(uint32_t) exported_tracks; /* by thread, the track that it stands for, plus 1 */
-
-    /* Neighbouring events mostly share these, which saves hashing. */
-    struct chrome_recent {
-        struct slice text;
-        uint32_t id;
-    } pid, tid, stream, category;
-    uint32_t thread;
-    const struct chrome_category *meaning;
 };
 
 /* `offset` is where the event starts in the file. */

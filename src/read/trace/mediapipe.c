@@ -5,7 +5,7 @@
 
 enum { TRACE_BASE_TIME = 1, TRACE_BASE_TIMESTAMP };
 
-enum likeness mediapipe_sniff(struct slice head)
+static enum likeness mediapipe_sniff(struct slice head)
 {
     struct proto proto = proto_of(head);
     uint64_t tag = 0, size = 0, value = 0;
@@ -113,3 +113,5 @@ void mediapipe_free(struct mediapipe_logs *logs)
     array_free(&logs->runs);
     pool_free(&logs->run_keys);
 }
+
+const struct format mediapipe_format = {"mediapipe", mediapipe_sniff, .is_mediapipe = true};

@@ -25,8 +25,6 @@ struct mediapipe_logs {
     struct pool run_keys;
 };
 
-format_sniffer mediapipe_sniff;
-
 /* If an earlier file has the same bytes, this one is left out and `*twin` is the other's path. Otherwise it
  * is NULL. */
 bool mediapipe_collect(struct mediapipe_logs *logs, struct stream *stream, const char **twin,

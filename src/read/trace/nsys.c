@@ -1,6 +1,6 @@
-/* Device work, and calls of CUDA and of the system. Categories are PyTorch's, so that the two read alike. */
-#include "read/trace/nsys.h"
-
+/* The SQLite export of Nsight Systems: device work, and calls of CUDA and of the system. Categories are
+ * PyTorch's, so that the two read alike. */
+#include "read/formats.h"
 #include "read/trace/nsys_tables.h"
 
 #include <stdio.h>
@@ -11,7 +11,7 @@ enum { DRIVER_CLASS = 1, SYSTEM_CALL_CLASS = 27, PAGEABLE_MEMORY = 0 };
 #define WORK_COLUMNS "start, end, deviceId, streamId, ?correlationId, ?globalPid"
 enum { START, END, DEVICE, STREAM, CORRELATION, PROCESS, OWN_COLUMN };
 
-enum likeness nsys_sniff(struct slice head)
+static enum likeness nsys_sniff(struct slice head)
 {
     static const char magic[] = "SQLite format 3";
     return head.size >= sizeof magic && memcmp(head.bytes, magic, sizeof magic) == 0 ? CERTAIN : UNLIKE;
@@ -193,7 +193,7 @@ static bool name_device(struct nsys *nsys, sqlite3_value **row, void *context)
     return true;
 }
 
-bool nsys_read(struct stream *stream, struct trace *trace, struct error *err)
+static bool nsys_read(struct stream *stream, struct trace *trace, struct error *err)
 {
     struct image image;
     struct nsys nsys = {0};
@@ -208,3 +208,5 @@ bool nsys_read(struct stream *stream, struct trace *trace, struct error *err)
     image_free(&image);
     return ok;
 }
+
+const struct format nsys_format = {"nsys", nsys_sniff, .read_trace = nsys_read};

@@ -4,6 +4,10 @@ enum { HEADER_BYTES = 100, PAGE_SIZE_AT = 16, WRITE_VERSION_AT = 18, READ_VERSIO
 
 static bool fail(struct nsys *nsys)
 {
+    /* Some calls leave no code when they fail to allocate. */
+    int code = sqlite3_errcode(nsys->database);
+    if (code == SQLITE_NOMEM || code == SQLITE_OK)
+        return error_set(nsys->err, "out of memory");
     return error_set(nsys->err, "the SQLite database is damaged: %s", sqlite3_errmsg(nsys->database));
 }
 

@@ -1,9 +1,9 @@
-#include "read/trace/xplane.h"
-
+/* XPlane profiles, from JAX, TensorFlow and XLA. */
 #include "base/input_limits.h"
 #include "internal/escape.h"
 #include "io/image.h"
 #include "io/proto.h"
+#include "read/formats.h"
 #include "read/trace/xla_lines.h"
 #include "read/trace/xplane_metadata.h"
 
@@ -25,7 +25,7 @@ struct reader {
     int64_t timestamp_ns;
 };
 
-enum likeness xplane_sniff(struct slice head)
+static enum likeness xplane_sniff(struct slice head)
 {
     struct proto proto = proto_of(head);
     uint64_t tag = 0, number = 0;
@@ -289,7 +289,7 @@ static bool read_space(const struct image *image, const char *path, struct trace
     return true;
 }
 
-bool xplane_read(struct stream *stream, struct trace *trace, struct error *err)
+static bool xplane_read(struct stream *stream, struct trace *trace, struct error *err)
 {
     struct image image;
     trace->producer = PRODUCER_XLA;
@@ -297,3 +297,5 @@ bool xplane_read(struct stream *stream, struct trace *trace, struct error *err)
     image_free(&image);
     return ok;
 }
+
+const struct format xplane_format = {"xplane", xplane_sniff, .read_trace = xplane_read};

@@ -1,5 +1,5 @@
 #include "io/json_tree.h"
-#include "read/trace/chrome.h"
+#include "read/formats.h"
 #include "unit.h"
 
 #include <json_tokener.h>
@@ -27,7 +27,8 @@ static bool read_bytes(const char *bytes, size_t size, size_t window_bytes, stru
     struct stream stream;
     struct error err;
     trace_init(trace);
-    bool ok = stream_open(&stream, path, window_bytes, NULL, &err) && chrome_read(&stream, trace, &err);
+    bool ok = stream_open(&stream, path, window_bytes, NULL, &err) &&
+              format_named("chrome", NULL)->read_trace(&stream, trace, &err);
     stream_close(&stream);
     close(fd);
     return ok;
@@ -180,6 +181,41 @@ TEST(valid_json_reads_as_json_c_reads_it_through_any_window)
     }
 }
 
-RUN_TESTS(CASE(window_boundaries_change_nothing), CASE(a_cut_at_any_byte_gives_a_beginning_and_says_so),
-          CASE(one_bad_byte_costs_at_most_one_event),
+/* What was seen before is known by its bytes, so these differ from it as late as they can. */
+TEST(events_that_start_alike_are_each_read_for_themselves)
+{
+    static const struct {
+        const char *rest, *span;
+    } cases[] = {
+        {"\"ts\":1,\"dur\":2}", "a 1000 2000\n"},
+        {"\"ts\":3,\"dur\":4,\"name\":\"b\"}", "b 3000 4000\n"},
+        {"\"ts\":3,\"dur\":4,\"ph\":\"i\"}", ""},
+        {"\"args\":{\"ts\":9},\"ts\":5,\"dur\":6}", "a 5000 6000\n"},
+        {"\"counts\":7,\"dur\":1,\"ts\":8}", "a 8000 1000\n"},
+        {"\"ts\":1,\"args\":{\"x\":[[1,2,3,4,5,6,7,8],[9]]},\"dur\":7}", "a 1000 7000\n"},
+        {"\"ts\":1,\"args\":{\"x\":[[1,2,3,4,5,6,7,8],[9],\"]}\"]},\"dur\":8}", "a 1000 8000\n"},
+        {"\"ts\":1,\"args\":{\"x\":[[1,2,3,4,5,6,7,8]]},\"dur\":9}", "a 1000 9000\n"},
+    };
+    buffer text = {0}, wanted = {0};
+    uint64_t seed = 7;
+    for (int i = 0; i < 500; i++) {
+        size_t which = random_below(&seed, COUNT_OF(cases));
+        buffer_printf(&text, "%s{\"ph\":\"X\",\"name\":\"a\",\"pid\":1,%s", i ? "," : "[", cases[which].rest);
+        buffer_append_text(&wanted, cases[which].span);
+    }
+    buffer_append_text(&text, "]");
+    for (size_t window = 100; window < text.count; window = window * 3 / 2) {
+        struct trace trace;
+        assert_true(read_bytes(text.items, text.count, window, &trace));
+        assert_memory_equal(&trace.damage, &(struct damage){0}, sizeof trace.damage);
+        buffer spans = list_spans(&trace);
+        assert_string_equal(buffer_text(&spans), wanted.items);
+        array_free(&spans);
+    }
+    array_free(&text);
+    array_free(&wanted);
+}
+
+RUN_TESTS(CASE(events_that_start_alike_are_each_read_for_themselves), CASE(window_boundaries_change_nothing),
+          CASE(a_cut_at_any_byte_gives_a_beginning_and_says_so), CASE(one_bad_byte_costs_at_most_one_event),
           CASE(valid_json_reads_as_json_c_reads_it_through_any_window))

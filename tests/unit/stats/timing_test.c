@@ -40,4 +40,18 @@ TEST(few_values_give_exact_percentiles)
     timing_free(&timing);
 }
 
-RUN_TESTS(CASE(percentiles_are_within_one_percent_at_every_scale), CASE(few_values_give_exact_percentiles))
+TEST(the_median_by_selection_is_the_median_by_sorting)
+{
+    uint64_t seed = 5;
+    for (size_t count = 1; count < COUNT; count++) {
+        double values[COUNT], sorted[COUNT];
+        uint64_t distinct = count % 3 ? 1 + random_below(&seed, count) : 1 + count % 4;
+        for (size_t i = 0; i < count; i++)
+            values[i] = sorted[i] = count % 7 ? (double)random_below(&seed, distinct) : (double)i;
+        samples_sort(sorted, count);
+        assert_true(samples_median(values, count) == samples_quantile(sorted, count, 0.5));
+    }
+}
+
+RUN_TESTS(CASE(the_median_by_selection_is_the_median_by_sorting),
+          CASE(percentiles_are_within_one_percent_at_every_scale), CASE(few_values_give_exact_percentiles))

@@ -1,0 +1,17 @@
+/* One run of `laptime report`. */
+#pragma once
+
+#include "analysis/views.h"
+#include "cli/report_options.h"
+
+struct report {
+    struct report_options options;
+    struct view_options view;
+    struct output output;
+    struct gathering gathering;
+    struct haul haul;
+    struct document document;
+};
+
+/* XLA's metric table, of the entries that were read, or else of each layer. */
+bool report_write_xla(struct report *report, struct error *err);

@@ -1,0 +1,63 @@
+#include "load/level_warnings.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+
+#define BUSY_SHARE 0.85
+
+static void warn_of_tokens(struct load_report *report, const struct token_counts *counts)
+{
+    if (counts->counted_by_events)
+        load_report_warn(
+            report,
+            "the server gave no usage, so output tokens are counted as events, which may hold several each");
+    if (counts->untimed)
+        load_report_warn(
+            report,
+            "some streams had all their tokens in one event or in none, so they have no time per token, and meet any limit on it");
+    if (counts->stopped_short)
+        load_report_warn(
+            report, "some replies had fewer tokens than were asked for, so the work was less than planned");
+    if (counts->bunched_events * 10 > counts->events)
+        load_report_warn(
+            report,
+            "over a tenth of the token events came in one read with another, so gaps between tokens are not the server's own; see --cols bunched_share");
+    if (!report->plan.expects_cache_hits && counts->input > 0 && counts->cached > counts->input / 2)
+        load_report_warn(
+            report,
+            "most prompt tokens came from the server's cache, which flatters the time to first token");
+}
+
+void level_warnings_add(struct load_report *report, const struct load_level *level, const char *name,
+                        const struct generator *generator, size_t abandoned)
+{
+    for_each (kind, level->error_kinds, level->error_kind_count)
+        load_report_warn(report, "at %s, %" PRId64 " of %" PRId64 " requests failed: %s%s%s", name,
+                         kind->count, level->finished, kind->kind, *kind->first_words ? ": " : "",
+                         kind->first_words);
+    warn_of_tokens(report, &level->tokens.counts);
+    if (level->failure)
+        load_report_warn(report, "the load was stopped at %s: %s", name, level->failure);
+    if (level->client_cpu > BUSY_SHARE && level->duration_ns > 100 * NS_PER_MS)
+        load_report_warn(
+            report,
+            "at %s laptime itself was the bottleneck: it used %.0f%% of its one core, so the server may take more",
+            name, 100 * level->client_cpu);
+    if (level_fell_behind(level) && (!report->plan.is_llm || level->lag_ns > level->first_response_ns / 20))
+        load_report_warn(
+            report,
+            "at %s, %s of the requests went out over 1 ms late, by %s at most, because %s; their latencies include that wait",
+            name, format_share((double)level->delayed / (double)level->sent).text,
+            format_duration(level->max_lag_ns).text,
+            generator->held_back ? "--max-in-flight was reached"
+            : generator->sequences
+                ? "their sequences were busy (see --num-of-sequences) or laptime could not keep up"
+                : "laptime could not keep up");
+    if (abandoned && !generator->health.verdict)
+        load_report_warn(
+            report,
+            "at %s, %zu request%s had no reply when the level ended; the server may be stuck, or still busy",
+            name, abandoned, plural(abandoned));
+}

@@ -1,0 +1,13 @@
+/* The calls of one connection, as streams of its nghttp2 session. It knows bytes, and no socket. */
+#pragma once
+
+#include "net/grpc_connection.h"
+
+void grpc_session_open(struct grpc_connection *connection);
+void grpc_session_start(struct grpc_connection *connection, struct call *call, int attempts);
+void grpc_session_cancel(struct grpc_stream *stream);
+
+/* Ends the calls that are left. */
+void grpc_session_fail(struct grpc_connection *connection, enum fault fault, const char *detail);
+
+void grpc_session_free(struct grpc_connection *connection);
