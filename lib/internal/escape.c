@@ -35,7 +35,8 @@ int32_t lap_next_character(const char **text)
     return code;
 }
 
-bool lap_is_control(int32_t code)
+/* Whether a terminal would act on the character, or reorder text for it, rather than show it. */
+static bool is_control(int32_t code)
 {
     return (code >= 0 && code < 0x20) || (code >= 0x7f && code < 0xa0) ||
            (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
@@ -47,7 +48,7 @@ void lap_write_printable_character(FILE *out, const char **text)
     int32_t code = lap_next_character(text);
     if (code == LAP_BAD_UTF8)
         fputs(LAP_REPLACEMENT_UTF8, out);
-    else if (!lap_is_control(code))
+    else if (!is_control(code))
         fwrite(start, 1, (size_t)(*text - start), out);
     else if (code == '\n' || code == '\t' || code == '\r')
         fputs(code == '\n' ? "\\n" : code == '\t' ? "\\t" : "\\r", out);
@@ -90,7 +91,7 @@ void lap_write_json_string(FILE *out, const char *text)
         int32_t code = lap_next_character(&next);
         if (code == '"' || code == '\\')
             fprintf(out, "\\%c", (char)code);
-        else if (lap_is_control(code))
+        else if (is_control(code))
             fprintf(out, "\\u%04x", (unsigned)code);
         else
             lap_write_printable_character(out, &text);

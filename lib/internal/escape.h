@@ -18,9 +18,6 @@ size_t lap_utf8_decode(const char *text, int32_t *code);
 /* The same for a name in memory, which may hold LAP_NUL_UTF8. Moves `*text` past the character. */
 int32_t lap_next_character(const char **text);
 
-/* Whether a terminal would act on the character, or reorder text for it, rather than show it. */
-bool lap_is_control(int32_t code);
-
 /* Writes the character at `*text` and moves past it: a control as \n or \x1b, bad UTF-8 as U+FFFD. */
 void lap_write_printable_character(FILE *out, const char **text);
 void lap_write_printable(FILE *out, const char *text);

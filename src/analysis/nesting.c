@@ -8,11 +8,6 @@ static inline bool precedes(const void *left, const void *right)
     return a->start_ns < b->start_ns || (a->start_ns == b->start_ns && a->dur_ns > b->dur_ns);
 }
 
-void nesting_sort(struct span *spans, size_t count)
-{
-    sort_stably(spans, count, sizeof *spans, precedes);
-}
-
 void nesting_sweep(struct span *spans, size_t count, nesting_visitor *visit, void *context)
 {
     ARRAY(struct span *) open = {0};
@@ -45,7 +40,7 @@ static void add_self_time(void *context, struct span *owner, int64_t start_ns, i
 void nesting_sort_tracks(struct trace *trace)
 {
     array_for_each (track, &trace->tracks)
-        nesting_sort(track->spans.items, track->spans.count);
+        sort_stably(track->spans.items, track->spans.count, sizeof(struct span), precedes);
 }
 
 void nesting_set_self_times(struct trace *trace)

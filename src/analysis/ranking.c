@@ -117,8 +117,8 @@ static void add_to_kind(struct kind_row *kind, const struct op_row *op)
 static void rank_kinds(struct arena *arena, const struct summary *chosen, struct ranking *ranking)
 {
     struct kind_row *kinds = arena_new(arena, struct kind_row, KIND_COUNT);
-    for (size_t i = 0; i < ranking->op_count; i++)
-        add_to_kind(&kinds[chosen->ops.items[i].kind], &ranking->ops[i]);
+    array_for_each (op, &chosen->ops)
+        add_to_kind(&kinds[op->kind], &ranking->ops[op - chosen->ops.items]);
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
         if (kinds[kind].count)
             kinds[ranking->kind_count++] = kinds[kind];
@@ -148,4 +148,43 @@ struct ranking ranking_of(struct arena *arena, const struct summary *summary, en
     rank_kinds(arena, &chosen, &ranking);
     summary_free(&chosen);
     return ranking;
+}
+
+static const struct column op_columns[] = {
+    COLUMN(struct op_row, layer, "layer", UNIT_TEXT, .flags = COLUMN_DETAIL),
+    COLUMN(struct op_row, category, "category", UNIT_TEXT, .flags = COLUMN_DETAIL),
+    COLUMN(struct op_row, kind, "kind", UNIT_TEXT, .expendable = 3),
+    COLUMN(struct op_row, name, "name", UNIT_NAME, .flags = COLUMN_KEY),
+    COLUMN(struct op_row, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 1),
+    COLUMN(struct op_row, total_ns, "total", UNIT_NS, .expendable = 2),
+    COLUMN(struct op_row, self_ns, "self", UNIT_NS, .flags = COLUMN_ADDS),
+    COLUMN(struct op_row, mean_ns, "mean", UNIT_NS, .expendable = 4),
+    COLUMN(struct op_row, min_ns, "min", UNIT_NS, .flags = COLUMN_DETAIL),
+    COLUMN(struct op_row, p50_ns, "p50", UNIT_NS, .expendable = 6),
+    COLUMN(struct op_row, p99_ns, "p99", UNIT_NS, .expendable = 5),
+    COLUMN(struct op_row, max_ns, "max", UNIT_NS, .flags = COLUMN_DETAIL),
+    COLUMN(struct op_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),
+    COLUMN(struct op_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING, .expendable = 1),
+    COLUMN(struct op_row, idle_ns, "idle", UNIT_NS, .flags = COLUMN_DETAIL | COLUMN_ADDS),
+};
+
+static const struct column kind_columns[] = {
+    COLUMN(struct kind_row, layer, "layer", UNIT_TEXT, .flags = COLUMN_DETAIL),
+    COLUMN(struct kind_row, kind, "kind", UNIT_TEXT, .flags = COLUMN_KEY),
+    COLUMN(struct kind_row, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 2),
+    COLUMN(struct kind_row, self_ns, "self", UNIT_NS, .flags = COLUMN_ADDS),
+    COLUMN(struct kind_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),
+    COLUMN(struct kind_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING),
+    {"bar", "", UNIT_BAR, offsetof(struct kind_row, share), COLUMN_ADDS, 1},
+    COLUMN(struct kind_row, largest, "largest", UNIT_PARTS, .expendable = 3),
+};
+
+struct table *ranking_ops_table(struct arena *arena, const struct ranking *ranking)
+{
+    return table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count);
+}
+
+struct table *ranking_kinds_table(struct arena *arena, const struct ranking *ranking)
+{
+    return table_of(arena, "categories", kind_columns, ranking->kinds, ranking->kind_count);
 }

@@ -53,3 +53,7 @@ struct ranking {
 /* `shortens` gives kernels their labels. */
 struct ranking ranking_of(struct arena *arena, const struct summary *summary, enum layer layer,
                           enum ranking_scope scope, bool shortens);
+
+/* The tables `ops` and `categories`, with every column. */
+struct table *ranking_ops_table(struct arena *arena, const struct ranking *ranking);
+struct table *ranking_kinds_table(struct arena *arena, const struct ranking *ranking);

@@ -9,35 +9,6 @@
 
 enum { ROWS_FOR_PEOPLE = 25, MOST_FITTED_ROWS = 15 };
 
-static const struct column op_columns[] = {
-    COLUMN(struct op_row, layer, "layer", UNIT_TEXT, .flags = COLUMN_DETAIL),
-    COLUMN(struct op_row, category, "category", UNIT_TEXT, .flags = COLUMN_DETAIL),
-    COLUMN(struct op_row, kind, "kind", UNIT_TEXT, .expendable = 3),
-    COLUMN(struct op_row, name, "name", UNIT_NAME, .flags = COLUMN_KEY),
-    COLUMN(struct op_row, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 1),
-    COLUMN(struct op_row, total_ns, "total", UNIT_NS, .expendable = 2),
-    COLUMN(struct op_row, self_ns, "self", UNIT_NS, .flags = COLUMN_ADDS),
-    COLUMN(struct op_row, mean_ns, "mean", UNIT_NS, .expendable = 4),
-    COLUMN(struct op_row, min_ns, "min", UNIT_NS, .flags = COLUMN_DETAIL),
-    COLUMN(struct op_row, p50_ns, "p50", UNIT_NS, .expendable = 6),
-    COLUMN(struct op_row, p99_ns, "p99", UNIT_NS, .expendable = 5),
-    COLUMN(struct op_row, max_ns, "max", UNIT_NS, .flags = COLUMN_DETAIL),
-    COLUMN(struct op_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),
-    COLUMN(struct op_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING, .expendable = 1),
-    COLUMN(struct op_row, idle_ns, "idle", UNIT_NS, .flags = COLUMN_DETAIL | COLUMN_ADDS),
-};
-
-static const struct column kind_columns[] = {
-    COLUMN(struct kind_row, layer, "layer", UNIT_TEXT, .flags = COLUMN_DETAIL),
-    COLUMN(struct kind_row, kind, "kind", UNIT_TEXT, .flags = COLUMN_KEY),
-    COLUMN(struct kind_row, count, "calls", UNIT_COUNT, .flags = COLUMN_ADDS, .expendable = 2),
-    COLUMN(struct kind_row, self_ns, "self", UNIT_NS, .flags = COLUMN_ADDS),
-    COLUMN(struct kind_row, share, "share", UNIT_SHARE, .flags = COLUMN_ADDS),
-    COLUMN(struct kind_row, cumulative, "Σ", UNIT_SHARE, .flags = COLUMN_RUNNING),
-    {"bar", "", UNIT_BAR, offsetof(struct kind_row, share), COLUMN_ADDS, 1},
-    COLUMN(struct kind_row, largest, "largest", UNIT_PARTS, .expendable = 3),
-};
-
 static void add_table(struct document *document, struct table *table, const char *title,
                       const struct view_options *options)
 {
@@ -59,16 +30,6 @@ void view_add_fitted(struct document *document, struct table *table, const char 
         table->shown_count = table->row_count > MOST_FITTED_ROWS + 1 ? MOST_FITTED_ROWS : table->row_count;
     }
     document_add_table(document, table);
-}
-
-static struct table *ops_table(struct arena *arena, const struct ranking *ranking)
-{
-    return table_of(arena, "ops", op_columns, ranking->ops, ranking->op_count);
-}
-
-static struct table *kinds_table(struct arena *arena, const struct ranking *ranking)
-{
-    return table_of(arena, "categories", kind_columns, ranking->kinds, ranking->kind_count);
 }
 
 typedef struct table *table_maker(struct arena *arena, const struct ranking *ranking);
@@ -117,13 +78,13 @@ static void add_layers(struct document *document, const struct summary *summary,
 static void add_ops(struct document *document, const struct summary *summary,
                     const struct view_options *options)
 {
-    add_layers(document, summary, options, ops_table, "Operations");
+    add_layers(document, summary, options, ranking_ops_table, "Operations");
 }
 
 static void add_categories(struct document *document, const struct summary *summary,
                            const struct view_options *options)
 {
-    add_layers(document, summary, options, kinds_table, "Kinds");
+    add_layers(document, summary, options, ranking_kinds_table, "Kinds");
 }
 
 static struct table *view_inputs(struct arena *arena, const struct summary *summary,

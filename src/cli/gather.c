@@ -19,15 +19,15 @@ const struct option_row scope_option_rows[] = {
     {0},
 };
 
-void reading_start_trace(const struct reading *reading, struct trace *trace)
+static void start_trace(const struct reading *reading, struct trace *trace)
 {
     trace_init(trace);
     trace->wants_tree = reading->gathering->wants_tree;
     trace->keeps_all_shapes = reading->gathering->keeps_all_shapes;
 }
 
-bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file,
-                       const char *format, size_t order, struct summary *into, struct error *err)
+static bool use_trace(const struct reading *reading, struct trace *trace, const char *file,
+                      const char *format, size_t order, struct summary *into, struct error *err)
 {
     const struct gathering *gathering = reading->gathering;
     if (!trace_check_strings(trace, err) || !scope_apply(&gathering->scope, trace, err))
@@ -72,9 +72,9 @@ bool reading_read_spans(const struct reading *reading, const struct format *form
     if (format->is_summary)
         return read_summary(reading, stream, order, into, err);
     struct trace trace;
-    reading_start_trace(reading, &trace);
+    start_trace(reading, &trace);
     bool ok = format->read_trace(stream, &trace, err) &&
-              reading_use_trace(reading, &trace, stream->path, format->name, order, into, err);
+              use_trace(reading, &trace, stream->path, format->name, order, into, err);
     trace_free(&trace);
     return ok;
 }
@@ -193,10 +193,9 @@ static void read_runs(struct reading *reading)
         struct trace trace;
         struct error err;
         buffer files = {0};
-        reading_start_trace(reading, &trace);
+        start_trace(reading, &trace);
         if (!mediapipe_read_run(&reading->logs, run, &trace, &files, &err) ||
-            !reading_use_trace(reading, &trace, files.items, "mediapipe", run, &reading->haul->summary,
-                               &err)) {
+            !use_trace(reading, &trace, files.items, "mediapipe", run, &reading->haul->summary, &err)) {
             error_prefix(&err, "%s", files.items);
             report_failure(reading, err.message);
             failure_count++;

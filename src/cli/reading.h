@@ -29,11 +29,7 @@ static inline bool format_has_spans(const struct format *format)
     return format->read_trace || format->is_summary;
 }
 
-void reading_start_trace(const struct reading *reading, struct trace *trace);
-
-/* These two may run on any thread, unless there is a visitor. `order` is the input's place. */
-bool reading_use_trace(const struct reading *reading, struct trace *trace, const char *file,
-                       const char *format, size_t order, struct summary *into, struct error *err);
+/* It may run on any thread, unless there is a visitor. `order` is the input's place. */
 bool reading_read_spans(const struct reading *reading, const struct format *format, struct stream *stream,
                         size_t order, struct summary *into, struct error *err);
 

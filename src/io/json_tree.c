@@ -20,7 +20,8 @@ static const char *skip_space(const char *at, const char *end)
     return at;
 }
 
-struct slice json_tree_find(struct slice text)
+/* Where the first document starts, past any lines of log above it; the end of the text if there is none. */
+static struct slice find_document(struct slice text)
 {
     const char *end = text.bytes + text.size;
     for (const char *at = text.bytes; at && (at = skip_space(at, end)) < end;
@@ -47,7 +48,7 @@ static bool has_key(struct slice text, const char *key)
 
 bool json_tree_looks_like(struct slice head, char opener, const char *key, const char *other_key)
 {
-    head = json_tree_find(head);
+    head = find_document(head);
     return head.size && head.bytes[0] == opener && has_key(head, key) && has_key(head, other_key);
 }
 
@@ -106,12 +107,12 @@ bool json_tree_each(struct slice text, json_tree_visitor *visit, void *context, 
     json_tokener *tokener = memory_check(json_tokener_new_ex(LIMIT_DEPTH + 1));
     bool ok = true;
     size_t index = 0;
-    for (struct slice rest = json_tree_find(text); ok && rest.size; index++) {
+    for (struct slice rest = find_document(text); ok && rest.size; index++) {
         json_tokener_reset(tokener);
         json_object *document = json_tokener_parse_ex(tokener, rest.bytes, (int)rest.size);
         ok = document ? visit(context, document, index, err) : refuse(tokener, text, rest.bytes, err);
         json_object_put(document);
-        rest = json_tree_find(from(text, rest.bytes + json_tokener_get_parse_end(tokener)));
+        rest = find_document(from(text, rest.bytes + json_tokener_get_parse_end(tokener)));
     }
     json_tokener_free(tokener);
     return ok && (index > 0 || error_foreign(err, "it holds no JSON document"));

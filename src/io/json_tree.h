@@ -8,9 +8,6 @@
 #include <json_object.h>
 #include <linkhash.h>
 
-/* Where the first document starts, past any lines of log above it; the end of the text if there is none. */
-struct slice json_tree_find(struct slice text);
-
 /* Whether a document in `head` starts with `opener`, and has each of the keys at some depth. */
 bool json_tree_looks_like(struct slice head, char opener, const char *key, const char *other_key);
 

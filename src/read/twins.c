@@ -43,7 +43,7 @@ void twins_leave_out(struct inputs *inputs, text_list *notes)
     size_t count = 0;
     const char *first = NULL;
     array_for_each (input, &inputs->files) {
-        if (!input->relative_path || !input_can_be_shared(input) ||
+        if (pool_count(&paths) == 0 || !input->relative_path || !input_can_be_shared(input) ||
             !slice_ends_with(slice_of(input->path), ".gz"))
             continue;
         uint32_t plain = pool_find(&paths, input->path, strlen(input->path) - strlen(".gz"));

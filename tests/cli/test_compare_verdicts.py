@@ -1,7 +1,6 @@
 """The rule, beside SciPy, and the gate."""
 
 import math
-import random
 import re
 
 import numpy as np

@@ -4,11 +4,7 @@ import csv
 import gzip
 import io
 import json
-import resource
-import signal
 import sqlite3
-import subprocess
-import time
 from pathlib import Path
 
 import pytest

@@ -240,5 +240,8 @@ def test_processes_in_one_file_share_their_steps(laptime):
 
 def test_cudnn_kernels_of_xla_are_convolutions_whatever_their_names(laptime):
     events = kernel("sgemm_128", 0, 5, hlo_op="cudnn-conv.1"), kernel("sgemm_64", 10, 2, hlo_op="dot.2")
-    rows = laptime.report(laptime.write("t.json", trace(*events)), "--view=categories")["categories"]
-    assert [row["kind"] for row in rows] == ["convolution", "matmul"]
+    lines = laptime.run("report", laptime.write("t.json", trace(*events))).stdout.splitlines()
+    assert [line.split()[-1] for line in lines if line.startswith(("cudnn-conv.1", "dot.2"))] == [
+        "convolution",
+        "matmul",
+    ]

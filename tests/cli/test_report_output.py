@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import resource
 import subprocess
 import time
 import unicodedata

@@ -118,7 +118,8 @@ def checkpoints():
 
 
 def option_values():
-    values = """0-1,3 1us-2s 1 aten* name,self* count:desc mm ops,tree 60 * *=5% 1% 0.01 low base=>base T=F32 base slow
+    values = """0-1,3 1us-2s 1 aten* name,self* count:desc mm ops,tree 60 * *=5% 1% 0.01 low
+        base=>base T=F32 base slow
         1:4:2 0.5:2:0.5 1:9 a:1:int 2s a:b ttft:200ms,tpot:3ms 8:2 {"a":1} v1/completions"""
     files = fixture("gpu.json"), fixture("nvbench_before.json")
     return [(variant, (value, *files)) for variant, value in enumerate(values.split())]

@@ -116,7 +116,7 @@ bool chrome_spans_add(struct chrome_spans *spans, const struct chrome_event *eve
                       struct error *err)
 {
     const struct chrome_label *label = chrome_labels_find(&spans->labels, event);
-    int phase = label->phase;
+    int phase = (unsigned char)label->phase;
     if (!phase) {
         if (event->head.phase.raw.size == 0 && event->dur_ns != JSON_NO_NUMBER)
             damage_note(&spans->trace->damage, DAMAGE_DROPPED_EVENT, offset);
