@@ -2,6 +2,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(TEST_PACKAGES REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+# clang links an archive of bitcode only if told so.
+get_target_property(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE laptime_core INTERPROCEDURAL_OPTIMIZATION_RELEASE)
+
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source ${unit_tests})
   cmake_path(GET source STEM name)

@@ -142,7 +142,6 @@ static bool shares_no_metric(const struct match *match)
 static bool check_rows(const struct comparison *comparison, struct error *err)
 {
     size_t compared = 0;
-    const struct match *checked = NULL;
     array_for_each (row, &comparison->rows) {
         const struct series *ref = row->sides[SIDE_REF].series, *cmp = row->sides[SIDE_CMP].series;
         if (ref && cmp && !text_is(ref->metric.unit, cmp->metric.unit))
@@ -151,8 +150,8 @@ static bool check_rows(const struct comparison *comparison, struct error *err)
         if (ref && cmp && (ref->metric.flags ^ cmp->metric.flags) & METRIC_HIGHER_IS_BETTER)
             return error_set(err, "%.200s: the sides disagree on whether a higher %s is better",
                              row->match->name, row->metric.name);
-        if (row->verdict == VERDICT_REMOVED && checked != row->match &&
-            shares_no_metric(checked = row->match))
+        bool starts_match = row == comparison->rows.items || row[-1].match != row->match;
+        if (starts_match && row->verdict == VERDICT_REMOVED && shares_no_metric(row->match))
             return error_set(err, "%.200s is measured as \"%s\" in ref, but as \"%s\" in cmp",
                              row->match->name, row->metric.name,
                              row->match->sides[SIDE_CMP]->series.items[0].metric.name);

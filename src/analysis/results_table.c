@@ -61,17 +61,11 @@ static void add_figures(struct arena *arena, struct row *row, const struct serie
 static struct row blank_row(struct arena *arena, const struct benchmark *benchmark, const char *name)
 {
     const struct figure none = {NAN};
-    const char *reason = benchmark->failure ? benchmark->failure : benchmark->skip;
-    return (struct row){
-        name,
-        .runs = NO_VALUE,
-        .samples = NO_VALUE,
-        none,
-        none,
-        none,
-        none,
-        NAN,
-        reason ? arena_printf(arena, "%s: %s", benchmark->failure ? "failed" : "skipped", reason) : NULL};
+    const char *note = benchmark->failure ? arena_printf(arena, "failed: %s", benchmark->failure)
+                       : benchmark->skip  ? arena_printf(arena, "skipped: %s", benchmark->skip)
+                       : benchmark_is_measured(benchmark) ? NULL
+                                                          : "it gave no finite value";
+    return (struct row){name, .runs = NO_VALUE, .samples = NO_VALUE, none, none, none, none, NAN, note};
 }
 
 void results_table_add(struct document *document, const struct results *results, bool shows_all)

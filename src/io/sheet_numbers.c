@@ -74,7 +74,9 @@ double *sheet_numbers(struct sheet *sheet, int column, struct error *err)
     size_t point_rows = parse_column(sheet, column, '.', with_point);
     size_t comma_rows = parse_column(sheet, column, ',', with_comma);
     if (point_rows < count && comma_rows < count)
-        return refuse(sheet, MAX(point_rows, comma_rows), column, "is not a number like those above it", err);
+        return refuse(sheet, MAX(point_rows, comma_rows), column,
+                      point_rows || comma_rows ? "is not a number like those above it" : "is not a number",
+                      err);
     if (point_rows < count || comma_rows < count)
         return point_rows == count ? with_point : with_comma;
 

@@ -356,3 +356,17 @@ def test_a_cut_file_in_a_folder_is_not_skipped(laptime, text):
     laptime.write("cmp/whole", runs_csv({"a": [[1]]}))
     laptime.write("cmp/cut", text)
     assert "cmp/cut: the file is cut off" in laptime.run("compare", "cmp/whole", "cmp", status=2).stderr
+
+
+def test_a_figure_that_is_quoted_counts_and_one_that_is_absent_is_said(laptime):
+    quoted = gbench({"a": [1], "b": [1]})
+    quoted["benchmarks"][0] |= {"real_time": "3", "cpu_time": None}
+    quoted["benchmarks"][1] |= {"real_time": None, "cpu_time": None}
+    a, b = laptime.report(laptime.write("quoted", quoted))["benchmarks"]
+    assert (a["mean"], b["mean"], b["note"]) == (pytest.approx(3e-9), None, "it gave no finite value")
+
+
+def test_trtexec_times_are_known_though_the_first_lacks_its_latency(laptime):
+    times = [{"latencyMs": latency, "computeMs": 1} for latency in (None, 2)]
+    rows = laptime.report(laptime.write("times", times))["benchmarks"]
+    assert {row["metric"]: row["mean"] for row in rows} == {"latencyMs": 2e-3, "computeMs": 1e-3}

@@ -53,18 +53,18 @@ static bool metric_of(const char *key, json_object *value, struct metric *metric
         {"allocs_per_iter", "count", 0},
         {"max_bytes_used", "B", 0},
     };
-    if (!json_object_is_type(value, json_type_double) && !json_object_is_type(value, json_type_int))
-        return false;
     for (size_t i = 0; i < COUNT_OF(bookkeeping); i++) {
         if (*key == *bookkeeping[i] && text_is(key, bookkeeping[i]))
             return false;
     }
     *metric = (struct metric){key, "", METRIC_UNGATED};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (*key == *known[i].name && text_is(key, known[i].name))
+        if (*key == *known[i].name && text_is(key, known[i].name)) {
             *metric = known[i];
+            return true;
+        }
     }
-    return true;
+    return json_object_is_type(value, json_type_double) || json_object_is_type(value, json_type_int);
 }
 
 /* Reads a repetition, or else the aggregates `row`, the mean, and `deviation`. */

@@ -40,12 +40,21 @@ static void read_profile(struct results *results, json_object *layers)
     results_add_sample(results, total, average, sum);
 }
 
+static bool has_layers(json_object *document)
+{
+    for (size_t i = 0; i < json_tree_length(document); i++) {
+        if (json_tree_text(json_tree_at(document, i), "name"))
+            return true;
+    }
+    return false;
+}
+
 static bool trtexec_read(json_object *document, const struct source *source, struct results *results,
                          struct error *err)
 {
     (void)err;
     results_set_suite_from_path(results, source->relative_path);
-    if (json_tree_get(json_tree_at(document, 0), "latencyMs"))
+    if (!has_layers(document))
         read_times(results, document);
     else
         read_profile(results, document);
