@@ -30,9 +30,10 @@ static void require_same_scalar(struct json json, json_object *expected)
             again.at == json.at);
     buffer scratch = {0};
     struct slice decoded = json_decode(text, &scratch);
-    /* They differ by design in a NUL, and in half of a surrogate pair. */
+    /* They differ by design in a NUL, and in half of a surrogate pair. json-c 0.16 also takes U+1D800 and its
+     * like for such a half. */
     if (json_object_is_type(expected, json_type_string) && !slice_contains(text.raw, "\\u0000") &&
-        !slice_contains(decoded, "\ufffd"))
+        !slice_contains(decoded, "\ufffd") && !strstr(json_object_get_string(expected), "\ufffd"))
         require(slice_is(decoded, json_object_get_string(expected)));
     double number = json_object_is_type(expected, json_type_double) ? json_object_get_double(expected) : NAN;
     if (fabs(number) < 1e12)

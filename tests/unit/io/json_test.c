@@ -64,6 +64,7 @@ TEST(strings_decode_to_valid_utf8)
 {
     assert_decodes("\"a\\n\\\"\\/\\u00e9\"", "a\n\"/é", 0);
     assert_decodes("\"\\ud83d\\ude80 \\ud83d \\ude80\"", "🚀 \ufffd \ufffd", 0);
+    assert_decodes("\"\\ud836\\ude80\"", "\U0001da80", 0);
     assert_decodes("\"a\xff\xe2\x82z\xed\xa0\x80\"", "a\ufffd\ufffdz\ufffd\ufffd\ufffd",
                    1U << JSON_QUIRK_BAD_BYTES);
     assert_decodes("\"lib\\nn\\utils\"", "lib\\nn\\utils", 1U << JSON_QUIRK_BAD_ESCAPE);
