@@ -54,6 +54,7 @@ static uint32_t intern_origin_slowly(struct walk *walk, struct origin origin)
 /* Field by field, since a wide load of what was just written in narrow parts stalls the processor. */
 __attribute__((always_inline)) static inline uint32_t intern_origin(struct walk *walk, struct origin origin)
 {
+    _Static_assert(sizeof origin == 8 * sizeof origin.owner, "every field is compared");
     const struct origin *recent = &walk->study->origins.items[walk->recent_origin];
     bool differs = (recent->owner ^ origin.owner) | (recent->annotation ^ origin.annotation) |
                    (recent->launch ^ origin.launch) | (recent->module ^ origin.module) |

@@ -7,6 +7,23 @@
 
 enum { MOST_FINDINGS = 24 };
 
+double findings_step_coverage(const struct summary *summary)
+{
+    double devices_ns = 0, steps_ns = 0;
+    array_for_each (recording, &summary->recordings) {
+        double spans_ns = 0, busy_count = 0;
+        array_for_each (device, &recording->devices) {
+            spans_ns += (double)device->covered.span_ns;
+            busy_count += device->covered.span_ns > 0;
+        }
+        devices_ns += spans_ns / fmax(busy_count, 1);
+        double share = fraction_of(recording_steps_per_device(recording), (int64_t)recording->steps.count);
+        array_for_each (step, &recording->steps)
+            steps_ns += (double)MAX(step->device_ns, 0) * share;
+    }
+    return 2 * devices_ns < steps_ns ? devices_ns / steps_ns : 1;
+}
+
 static void measure_window(struct findings *findings)
 {
     const struct summary *summary = findings->summary;
@@ -64,6 +81,9 @@ void findings_find(struct findings *findings)
     measure_window(findings);
     for (finding_rule *const *rule = finding_rules; findings->window_ns > 0 && *rule; rule++)
         (*rule)(findings);
+    double coverage = findings_step_coverage(findings->summary);
+    for_each (finding, findings->list, findings->count)
+        finding->share *= coverage;
     sort_items(findings->list, findings->count, sizeof *findings->list, by_cost);
 }
 

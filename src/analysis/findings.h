@@ -43,3 +43,7 @@ struct table *findings_table(const struct findings *findings);
 
 /* As numbered paragraphs, at most `most`. */
 void findings_say(const struct findings *findings, struct document *document, size_t most);
+
+/* The share of a step in which a device has its work, if under half, as when devices take turns. Otherwise 1.
+ */
+double findings_step_coverage(const struct summary *summary);

@@ -2,6 +2,7 @@
 
 #include "analysis/books.h"
 #include "analysis/device_views.h"
+#include "analysis/findings.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -136,19 +137,11 @@ void overview_add_busy(struct document *document, const struct summary *summary)
     table->columns[0].heading = is_per_step ? "A step" : "";
     if (count)
         document_add_table(document, table);
-    double bars_ns = 0, steps_ns = 0;
-    array_for_each (recording, &summary->recordings) {
-        array_for_each (device, &recording->devices)
-            bars_ns += (double)device->covered.span_ns / (double)recording->devices.count;
-        double share = fraction_of(recording_steps_per_device(recording), (int64_t)recording->steps.count);
-        array_for_each (step, &recording->steps)
-            steps_ns += (double)MAX(step->device_ns, 0) * share;
-    }
-    if (2 * bars_ns < steps_ns)
-        document_go_on(
-            document, TONE_PLAIN,
-            "The devices work at different times: the bars, and the shares below, cover %s of a step.",
-            format_share(bars_ns / steps_ns).text);
+    double coverage = findings_step_coverage(summary);
+    if (coverage < 1)
+        document_go_on(document, TONE_PLAIN,
+                       "The devices work at different times: the bars cover %s of a step.",
+                       format_share(coverage).text);
 }
 
 struct work_row {

@@ -121,7 +121,10 @@ void overview_add_steps(struct document *document, const struct summary *summary
     bool on_device = summary_is_timed_on_device(summary);
     time_list times = step_times(summary, on_device);
     if (times.count == 0) {
-        document_go_on(document, TONE_QUIET, "No steps are marked, so there is no step time.");
+        document_go_on(document, TONE_QUIET, "%s, so there is no step time.",
+                       strstr(summary->recordings.items[0].scope, "--time")
+                           ? "No whole step lies in this part"
+                           : "No steps are marked");
         return;
     }
 

@@ -78,8 +78,9 @@ void warnings_add(struct document *document, const struct summary *summary)
     array_for_each (recording, &summary->recordings) {
         const struct recording *first = summary->recordings.items;
         if (!text_is(recording->scope, first->scope)) {
-            document_warn(document, "%s was read with \"%s\", but %s with \"%s\"", first->file, first->scope,
-                          recording->file, recording->scope);
+            document_warn(document, "the inputs cover different parts: %s of %s, but %s of %s",
+                          *first->scope ? first->scope : "all", first->file,
+                          *recording->scope ? recording->scope : "all", recording->file);
             break;
         }
     }

@@ -141,6 +141,7 @@ uint32_t trace_link(struct trace *trace, int64_t correlation);
 /* A name nearly always belongs to one operation, which saves hashing. */
 __attribute__((always_inline)) static inline uint32_t trace_op(struct trace *trace, struct op op)
 {
+    _Static_assert(sizeof op == 5 * sizeof op.name, "every field is compared");
     if (op.name < trace->last_op_by_name.count) {
         uint32_t index = trace->last_op_by_name.items[op.name];
         const struct op *last = &trace->ops.items[index];

@@ -86,9 +86,10 @@ static inline const char *json_end_of_simple(const char *at)
             end++;
         return end > at && (*end == ',' || *end == '}' || *end == '\n') ? end : NULL;
     }
+    const uint32_t last_byte = 1U << (2 * SCAN_BYTES - 1);
     uint32_t stops = scan_string_stops(at + 1);
     if (!stops)
-        stops = scan_string_stops(at + 1 + SCAN_BYTES) << SCAN_BYTES | 1U << (2 * SCAN_BYTES - 1);
+        stops = scan_string_stops(at + 1 + SCAN_BYTES) << SCAN_BYTES | last_byte;
     const char *stop = at + 1 + __builtin_ctz(stops);
     return *stop == '"' ? stop + 1 : NULL;
 }

@@ -75,10 +75,22 @@ bool sink_write_whole(const char *path, struct slice bytes, bool compresses, str
     return sink_close(&sink, true, err);
 }
 
-bool sink_would_replace(const char *path, const char *other)
+static bool are_one_file(const char *path, const char *other)
 {
     struct stat a, b;
-    if (stat(path, &a) != 0)
-        return text_is(path, other);
-    return S_ISREG(a.st_mode) && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool sink_would_replace(const char *path, const char *other)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISREG(status.st_mode) && are_one_file(path, other);
+    struct arena arena = {0};
+    const char *name = basename(path), *other_name = basename(other);
+    bool is_same = text_is(name, other_name) &&
+                   are_one_file(arena_printf(&arena, "%.*s.", (int)(name - path), path),
+                                arena_printf(&arena, "%.*s.", (int)(other_name - other), other));
+    arena_free(&arena);
+    return is_same;
 }

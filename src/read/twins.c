@@ -1,60 +1,105 @@
 #include "read/twins.h"
 
-#include "io/image.h"
+#include "base/id_map.h"
+#include "read/formats.h"
 
 #include <endian.h>
-#include <isa-l/crc.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-static uint32_t crc_of(const struct image *image)
+enum { HEAD_BYTES = 4096 };
+
+/* Modulo 2^32, which is how gzip ends. */
+static uint32_t content_size(const struct input *input)
 {
-    enum { PART_BYTES = 16 << 20 };
-    uint32_t crc = 0;
-    for (size_t at = 0; at < image->size; at += PART_BYTES) {
-        struct slice part = {image->bytes + at, MIN(image->size - at, PART_BYTES)};
-        crc = crc32_gzip_refl(crc, (const unsigned char *)part.bytes, part.size);
-        image_release(image, part);
-    }
-    return crc;
+    uint32_t size = htole32((uint32_t)input->size_bytes);
+    int fd = slice_ends_with(slice_of(input->path), ".gz") ? open(input->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return le32toh(size);
+    bool has_size = pread(fd, &size, sizeof size, input->size_bytes - (off_t)sizeof size) == sizeof size;
+    close(fd);
+    return has_size ? le32toh(size) : 0;
 }
 
-/* Gzip ends with the CRC and the size of what it holds. */
-static bool holds_same_bytes(const char *packed_path, const char *plain_path)
+/* False for anything but a trace. The results of a deterministic benchmark are alike, and yet separate runs.
+ */
+static bool append_head(buffer *key, const char *path)
 {
-    struct image packed = {0}, plain = {0};
-    struct error ignored;
-    uint32_t trailer[2] = {0};
-    bool is_same = image_map(&packed, packed_path, &ignored) && image_map(&plain, plain_path, &ignored) &&
-                   packed.size > sizeof trailer;
-    if (is_same)
-        memcpy(trailer, packed.bytes + packed.size - sizeof trailer, sizeof trailer);
-    is_same = is_same && le32toh(trailer[1]) == (uint32_t)plain.size && le32toh(trailer[0]) == crc_of(&plain);
-    image_free(&packed);
-    image_free(&plain);
+    struct stream stream;
+    const struct format *format = NULL;
+    bool is_trace = format_open(&stream, path, &format, NULL, &(struct error){0}) && format->read_trace;
+    if (is_trace)
+        buffer_append(key, stream.next, MIN(stream_window(&stream).size, HEAD_BYTES));
+    stream_close(&stream);
+    return is_trace;
+}
+
+static bool has_more(struct stream *stream)
+{
+    while (stream->next == stream->end && !stream->is_last) {
+        if (!stream_fill(stream, &(struct error){0}))
+            return false;
+    }
+    return stream->next < stream->end;
+}
+
+static bool hold_same_bytes(const char *path, const char *other)
+{
+    struct stream a, b;
+    bool is_same = stream_open(&a, path, STREAM_WINDOW_BYTES, NULL, &(struct error){0});
+    is_same = stream_open(&b, other, STREAM_WINDOW_BYTES, NULL, &(struct error){0}) && is_same;
+    while (is_same && has_more(&a) && has_more(&b)) {
+        size_t size = MIN(stream_window(&a).size, stream_window(&b).size);
+        is_same = memcmp(a.next, b.next, size) == 0;
+        a.next += size;
+        b.next += size;
+    }
+    is_same = is_same && !has_more(&a) && !has_more(&b) && a.is_last && b.is_last;
+    stream_close(&a);
+    stream_close(&b);
     return is_same;
 }
 
+/* Only files of one size are opened, and only those that start alike are read through. */
 void twins_leave_out(struct inputs *inputs, text_list *notes)
 {
-    struct pool paths = {0};
-    array_for_each (input, &inputs->files) {
-        if (input->relative_path && input_can_be_shared(input))
-            pool_intern_text(&paths, input->path);
+    size_t count = inputs->files.count, twin_count = 0;
+    struct id_map sizes = {0};
+    uint32_t *size_ids = memory_new(count, sizeof *size_ids), *uses = memory_new(count, sizeof *uses);
+    for (size_t i = 0; i < count; i++) {
+        if (input_can_be_shared(&inputs->files.items[i]))
+            uses[size_ids[i] = id_map_add(&sizes, content_size(&inputs->files.items[i]))]++;
     }
-    size_t count = 0;
-    const char *first = NULL;
-    array_for_each (input, &inputs->files) {
-        if (pool_count(&paths) == 0 || !input->relative_path || !input_can_be_shared(input) ||
-            !slice_ends_with(slice_of(input->path), ".gz"))
+
+    struct pool keys = {0};
+    text_list firsts = {0};
+    buffer key = {0};
+    const char *note = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct input *input = &inputs->files.items[i];
+        key.count = 0;
+        buffer_printf(&key, "%u ", size_ids[i]);
+        if (!input_can_be_shared(input) || uses[size_ids[i]] < 2 || !append_head(&key, input->path))
             continue;
-        uint32_t plain = pool_find(&paths, input->path, strlen(input->path) - strlen(".gz"));
-        input->is_left_out = plain != POOL_ABSENT && holds_same_bytes(input->path, pool_text(&paths, plain));
-        first = first || !input->is_left_out ? first : input->path;
-        count += input->is_left_out;
+        uint32_t id = pool_intern(&keys, key.items, key.count);
+        if (id >= firsts.count) {
+            array_push(&firsts, input->path);
+            continue;
+        }
+        input->is_left_out = hold_same_bytes(input->path, firsts.items[id]);
+        if (input->is_left_out && twin_count++ == 0)
+            note = arena_printf(&inputs->arena,
+                                "a trace is given twice, and read once: %s has the same bytes as %s",
+                                input->path, firsts.items[id]);
     }
-    if (count)
-        array_push(notes,
-                   arena_printf(&inputs->arena,
-                                "%s%s: the same bytes as the file without .gz, which alone is read", first,
-                                count > 1 ? arena_printf(&inputs->arena, " and %zu more", count - 1) : ""));
-    pool_free(&paths);
+    if (note)
+        array_push(notes, twin_count == 1
+                              ? note
+                              : arena_printf(&inputs->arena, "%s; so too %zu more", note, twin_count - 1));
+    array_free(&key);
+    array_free(&firsts);
+    pool_free(&keys);
+    id_map_free(&sizes);
+    free(size_ids);
+    free(uses);
 }

@@ -245,3 +245,16 @@ def test_cudnn_kernels_of_xla_are_convolutions_whatever_their_names(laptime):
         "convolution",
         "matmul",
     ]
+
+
+def test_a_finding_is_a_share_of_the_step_when_devices_take_turns(laptime):
+    kernels = [kernel("gemm", ts, 100, correlation=n) | {"pid": 10 + n} for n, ts in enumerate((100, 1000))]
+    path = laptime.write(
+        "t.json",
+        trace(
+            step(1, 0, 2000), launch(10, 0), launch(20, 1), *kernels, kernel("late", 3000, 1) | {"pid": 12}
+        ),
+    )
+    (finding,) = laptime.report(path)["findings"]
+    assert (finding["step_ns"], finding["share"]) == (100_000, pytest.approx(0.1))
+    assert "the bars cover 10.0% of a step" in laptime.run("report", path).stdout

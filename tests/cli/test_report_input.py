@@ -237,9 +237,18 @@ def test_a_trace_and_its_gzip_in_one_folder_count_once(laptime):
     laptime.write("job/a.json", CLEAN)
     laptime.write("job/a.json.gz", gzip.compress(CLEAN.encode()))
     tables = laptime.report("job")
-    assert (figures(tables), "a.json.gz: the same bytes" in tables["warnings"][0]) == (FIGURES, True)
+    assert (figures(tables), "a.json.gz has the same bytes" in tables["warnings"][0]) == (FIGURES, True)
     laptime.write("job/a.json.gz", gzip.compress(CLEAN.replace("inner", "other").encode()))
     assert figures(laptime.report("job"))["outer é"] == (2, 200, 140)
+
+
+def test_a_copy_of_a_trace_counts_once_but_not_one_that_differs_at_its_end(laptime):
+    long = json.dumps(trace(*EVENTS, *[span("pad", 200 + n, 1) for n in range(9000)]))
+    names = [laptime.write(name, long) for name in "abc"] + [laptime.write("d", long.replace("9199", "9198"))]
+    tables = laptime.report(*names)
+    assert [row["file"] for row in tables["inputs"]] == ["a", "d"]
+    assert "b has the same bytes as a; so too 1 more" in tables["warnings"][0]
+    assert laptime.tables("compare", "--ref=a", "--ref=b", "--cmp=d")["comparisons"][0]["ref_runs"] == 1
 
 
 def test_part_of_a_model_points_to_its_verb(laptime):

@@ -142,3 +142,11 @@ def test_an_earlier_report_in_the_folder_is_replaced(laptime):
     for _ in range(2):
         laptime.run("report", "job", "-o", "job/report.json")
     assert len(json.loads((laptime.folder / "job/report.json").read_text())["inputs"]) == 1
+
+
+def test_a_summary_and_a_report_do_not_share_a_new_file(laptime, example):
+    assert "the same file" in laptime.run("report", example, "--save=s.csv", "-o", "./s.csv", status=2).stderr
+
+
+def test_a_part_without_a_whole_step_says_so(laptime, example):
+    assert "No whole step lies in this part" in laptime.run("report", example, "--time=50ms-60ms").stdout

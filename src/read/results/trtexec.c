@@ -43,7 +43,7 @@ static void read_profile(struct results *results, json_object *layers)
 static bool has_layers(json_object *document)
 {
     for (size_t i = 0; i < json_tree_length(document); i++) {
-        if (json_tree_text(json_tree_at(document, i), "name"))
+        if (json_tree_get(json_tree_at(document, i), "averageMs"))
             return true;
     }
     return false;

@@ -297,7 +297,7 @@ static bool finish(struct reader *reader, bool starts_like_json)
 
 static bool chrome_read(struct stream *stream, struct trace *trace, struct error *err)
 {
-    struct reader reader = {stream, trace, err, .spans = {trace, {trace}}};
+    struct reader reader = {stream, trace, err, .spans = {.trace = trace, .labels.trace = trace}};
     chrome_parser_init(&reader.parser);
     bool starts_like_json = strchr("{[", *json_skip_space(stream->next)) != NULL;
     bool ok = read_file(&reader) && finish(&reader, starts_like_json);

@@ -1,5 +1,6 @@
 #include "read/trace/chrome_event.h"
 
+/* Those of the head come first. */
 enum { KEY_PH = 1, KEY_NAME, KEY_CAT, KEY_PID, KEY_TID, KEY_TS, KEY_DUR, KEY_ARGS };
 static const char *const event_key_names[] = {
     [KEY_PH] = "ph",   [KEY_NAME] = "name", [KEY_CAT] = "cat", [KEY_PID] = "pid",

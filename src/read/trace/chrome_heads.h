@@ -24,7 +24,8 @@ struct chrome_heads {
     int pause;                             /* events that are not to be searched */
 };
 
-/* What may be the head of the event at the cursor: its bytes up to "ts": and including that. May be empty. */
+/* What may be the head of the event at the cursor: its bytes up to "ts": and including that. May be empty, or
+ * wrong: it is learnt only if the parser agrees. */
 struct slice chrome_heads_guess(struct chrome_heads *heads, const struct json *json);
 
 /* The head's id, or POOL_ABSENT if there are too many. Its texts lie in `bytes`, which are copied. */

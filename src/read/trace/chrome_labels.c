@@ -80,7 +80,7 @@ static const struct chrome_label *work_out(struct chrome_labels *labels, const s
     struct slice name = json_decode(head->name, &labels->scratch);
     label->step_number = NO_VALUE;
     label->is_step = step_name_fold(&name, &label->step_number) || slice_is(name, "model_run");
-    label->name = trace_intern(labels->trace, name);
+    label->name = label->phase == 'X' || label->phase == 'B' ? trace_intern(labels->trace, name) : 0;
     return label;
 }
 

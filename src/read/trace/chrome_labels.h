@@ -17,7 +17,7 @@ struct chrome_label {
     uint32_t process;                      /* these four are strings */
     uint32_t thread_id;
     uint32_t category;
-    uint32_t name;
+    uint32_t name; /* only of X and B */
     uint32_t thread;
     char phase;     /* X, B, E or M. For any other it is NUL, and the rest is not set */
     bool is_step;   /* by its name */

@@ -22,11 +22,12 @@ static bool is_summary(struct chrome_spans *spans, const struct chrome_event *ev
     return label->is_window;
 }
 
-static uint32_t op_type(struct chrome_spans *spans, const struct chrome_event *event)
+static uint32_t op_type(struct chrome_spans *spans, const struct chrome_event *event,
+                        const struct chrome_label *label)
 {
     /* ONNX Runtime's fences name their operator too, but are not calls of it. */
-    if (chrome_has(&event->args, ARG_OP_NAME) && slice_is(event->head.category.raw, "Node") &&
-        slice_ends_with(event->head.name.raw, "_kernel_time"))
+    if (chrome_has(&event->args, ARG_OP_NAME) && label->meaning->producer == PRODUCER_ONNX_RUNTIME &&
+        label->meaning->role == ROLE_OPERATOR && slice_ends_with(event->head.name.raw, "_kernel_time"))
         return arg_text(spans, event, ARG_OP_NAME);
     return chrome_has(&event->args, ARG_HLO_CATEGORY) ? arg_text(spans, event, ARG_HLO_CATEGORY) : 0;
 }
@@ -75,7 +76,7 @@ static bool add_span(struct chrome_spans *spans, const struct chrome_event *even
         op = chrome_export_op(trace, op, &event->args, &spans->scratch);
     } else {
         op.role = starts_step ? ROLE_ANNOTATION : label->meaning->role;
-        op.type = op_type(spans, event);
+        op.type = op_type(spans, event, label);
         op.detail = event->args.present ? chrome_detail(trace, &event->args, op.name, &spans->scratch) : 0;
     }
     struct span span = {event->start_ns, is_begin ? UNFINISHED_NS : event->dur_ns, 0, trace_op(trace, op),
