@@ -7,31 +7,43 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { HEAD_BYTES = 4096 };
+enum { HEAD_BYTES = 2048 };
+
+static bool is_packed(const struct input *input)
+{
+    return slice_ends_with(slice_of(input->path), ".gz");
+}
+
+static size_t peek(const struct input *input, void *bytes, size_t size, int64_t offset)
+{
+    int fd = open(input->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t count = pread(fd, bytes, size, offset);
+    close(fd);
+    return (size_t)MAX(count, 0);
+}
 
 /* Modulo 2^32, which is how gzip ends. */
 static uint32_t content_size(const struct input *input)
 {
     uint32_t size = htole32((uint32_t)input->size_bytes);
-    int fd = slice_ends_with(slice_of(input->path), ".gz") ? open(input->path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return le32toh(size);
-    bool has_size = pread(fd, &size, sizeof size, input->size_bytes - (off_t)sizeof size) == sizeof size;
-    close(fd);
-    return has_size ? le32toh(size) : 0;
+    if (is_packed(input))
+        peek(input, &size, sizeof size, input->size_bytes - (int64_t)sizeof size);
+    return le32toh(size);
 }
 
-/* False for anything but a trace. The results of a deterministic benchmark are alike, and yet separate runs.
- */
-static bool append_head(buffer *key, const char *path)
+static void append_head(buffer *key, const struct input *input)
 {
+    if (!is_packed(input)) {
+        char head[HEAD_BYTES];
+        buffer_append(key, head, peek(input, head, sizeof head, 0));
+        return;
+    }
     struct stream stream;
-    const struct format *format = NULL;
-    bool is_trace = format_open(&stream, path, &format, NULL, &(struct error){0}) && format->read_trace;
-    if (is_trace)
+    if (stream_open(&stream, input->path, HEAD_BYTES, NULL, &(struct error){0}))
         buffer_append(key, stream.next, MIN(stream_window(&stream).size, HEAD_BYTES));
     stream_close(&stream);
-    return is_trace;
 }
 
 static bool has_more(struct stream *stream)
@@ -43,10 +55,12 @@ static bool has_more(struct stream *stream)
     return stream->next < stream->end;
 }
 
-static bool hold_same_bytes(const char *path, const char *other)
+/* The results of a deterministic benchmark are alike too, and yet are separate runs. */
+static bool are_one_trace(const char *path, const char *other)
 {
     struct stream a, b;
-    bool is_same = stream_open(&a, path, STREAM_WINDOW_BYTES, NULL, &(struct error){0});
+    const struct format *format = NULL;
+    bool is_same = format_open(&a, path, &format, NULL, &(struct error){0}) && format->read_trace;
     is_same = stream_open(&b, other, STREAM_WINDOW_BYTES, NULL, &(struct error){0}) && is_same;
     while (is_same && has_more(&a) && has_more(&b)) {
         size_t size = MIN(stream_window(&a).size, stream_window(&b).size);
@@ -77,16 +91,17 @@ void twins_leave_out(struct inputs *inputs, text_list *notes)
     const char *note = NULL;
     for (size_t i = 0; i < count; i++) {
         struct input *input = &inputs->files.items[i];
+        if (!input_can_be_shared(input) || uses[size_ids[i]] < 2)
+            continue;
         key.count = 0;
         buffer_printf(&key, "%u ", size_ids[i]);
-        if (!input_can_be_shared(input) || uses[size_ids[i]] < 2 || !append_head(&key, input->path))
-            continue;
+        append_head(&key, input);
         uint32_t id = pool_intern(&keys, key.items, key.count);
         if (id >= firsts.count) {
             array_push(&firsts, input->path);
             continue;
         }
-        input->is_left_out = hold_same_bytes(input->path, firsts.items[id]);
+        input->is_left_out = are_one_trace(input->path, firsts.items[id]);
         if (input->is_left_out && twin_count++ == 0)
             note = arena_printf(&inputs->arena,
                                 "a trace is given twice, and read once: %s has the same bytes as %s",
