@@ -3,7 +3,7 @@
 import pytest
 from profiles import api_call, gpu_work, nsys_export, nvtx
 from test_report_xplane import GPU, HOST
-from traces import kernel, launch, span, step, trace
+from traces import kernel, label, launch, span, step, trace
 
 
 def rows(laptime, events, view, *columns, options=()):
@@ -258,3 +258,12 @@ def test_a_finding_is_a_share_of_the_step_when_devices_take_turns(laptime):
     (finding,) = laptime.report(path)["findings"]
     assert (finding["step_ns"], finding["share"]) == (100_000, pytest.approx(0.1))
     assert "the bars cover 10.0% of a step" in laptime.run("report", path).stdout
+
+
+@pytest.mark.parametrize("sequence", [0, 2**31])
+def test_a_sequence_number_on_a_device_is_no_link(laptime, sequence):
+    on_device = span("aten::mm", 10, 5, pid=2, **{"Sequence number": sequence})
+    names = label("process", "/device:TPU:0", 2), label("thread", "XLA Ops", 2, 1)
+    path = laptime.write("t.json", trace(*names, launch(1, 7), on_device))
+    (row,) = laptime.report(path, "--view=gpu,tree")["gpu"]
+    assert (row["compute_ns"], row["unlinked"]) == (5000, 1)

@@ -193,6 +193,13 @@ static void drop_unfinished_spans(struct trace *trace)
     }
 }
 
+/* Off the host, they would be taken for links to launches. */
+static void drop_sequence_numbers(const struct trace *trace, struct track *track)
+{
+    array_for_each (span, &track->spans)
+        span->link = span_op(trace, span)->role == ROLE_OPERATOR ? NO_LINK : span->link;
+}
+
 /* XLA's profiler writes no categories. A device is a process. */
 static void name_processes(struct chrome_spans *spans)
 {
@@ -204,8 +211,10 @@ static void name_processes(struct chrome_spans *spans)
         const char *process = trace_text(trace, thread->process_name);
         if (strstr(process, "/host:") || xla_is_device(process))
             trace->producer = PRODUCER_XLA;
-        if (track->layer == LAYER_HOST && xla_is_device(process))
+        if (track->layer == LAYER_HOST && xla_is_device(process)) {
             xla_place_line(process, trace_text(trace, thread->name), track);
+            drop_sequence_numbers(trace, track);
+        }
     }
 
     size_t kept = 0;
