@@ -11,6 +11,7 @@ from profiles import call, event, interval, line, nsys_export, nvtx, plane
 from protobuf import field, message, varint
 from results import gbench, runs_csv
 from saved_models import gguf, graph
+from serving import Model, serve_http
 from serving_llm import Server
 from traces import kernel, launch, span, step
 
@@ -93,6 +94,12 @@ def test_a_stream_past_a_limit(laptime, reply, limit):
     with Server(lambda body: [(0, text) for text in reply]) as server:
         done = capped(laptime, "load", "--service-kind=openai", "-u", server.url, status=99)
     assert f"limit of {limit}" in done.stderr
+
+
+def test_a_reply_past_the_limit(laptime):
+    with serve_http(Model(script=lambda request: "huge")) as server:
+        done = capped(laptime, "load", *server, "--request-count=1", status=99)
+    assert "limit of 2048 MiB" in done.stderr
 
 
 def test_a_bomb_of_white_space_is_read_in_little_memory(laptime):

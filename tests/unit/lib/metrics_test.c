@@ -164,6 +164,22 @@ TEST(counts_past_the_limit_are_kept)
     lap_registry_free(registry);
 }
 
+TEST(by_default_the_label_sets_after_ten_thousand_share_one_series)
+{
+    enum { KEPT = 10000, ALL = 100000 };
+    lap_registry *registry = lap_registry_new();
+    lap_family *family = family_of(registry, (lap_family_spec){LAP_COUNTER, "c", NULL, LIST("a")});
+    lap_counter *counter = NULL;
+    for (int i = 0; i < ALL; i++) {
+        char value[16];
+        snprintf(value, sizeof value, "%d", i);
+        assert_int_equal(lap_counter_get(family, LIST(value), &counter), i < KEPT ? LAP_OK : LAP_ERROR_LIMIT);
+        lap_counter_add(counter, 1);
+    }
+    assert_int_equal(lap_counter_value(counter), ALL - KEPT);
+    lap_registry_free(registry);
+}
+
 TEST(negotiates_the_format)
 {
     assert_int_equal(lap_format_negotiate(NULL), LAP_PROMETHEUS_TEXT);
@@ -263,5 +279,6 @@ TEST(a_forked_child_keeps_the_counts_and_goes_on)
 
 RUN_TESTS(CASE(writes_both_formats), CASE(a_value_on_a_bound_counts_below_it),
           CASE(buckets_agree_with_a_plain_search), CASE(faults_are_error_values),
-          CASE(counts_past_the_limit_are_kept), CASE(negotiates_the_format),
+          CASE(counts_past_the_limit_are_kept),
+          CASE(by_default_the_label_sets_after_ten_thousand_share_one_series), CASE(negotiates_the_format),
           CASE(threads_come_and_go_under_a_reader), CASE(a_forked_child_keeps_the_counts_and_goes_on))
