@@ -1,4 +1,4 @@
-"""Finds the steps of a PyTorch program: optimizers' updates, generate()'s tokens, and outermost calls.
+"""Finds the steps of a PyTorch program: updates, generate()'s tokens, CUDA graphs and outermost calls.
 
 torch.compile must compile what it would without laptime. PyTorch's own global hooks change its guards, so
 they are not used. The wrappers here instead keep three rules:
@@ -11,7 +11,9 @@ they are not used. The wrappers here instead keep three rules:
 from __future__ import annotations
 
 import functools
+import sys
 import threading
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
@@ -51,6 +53,7 @@ class Thread(threading.local):
     """What a thread is inside of."""
 
     is_in_update = False
+    captured_graph: object = None
     generation: Generation | None = None
 
 
@@ -72,7 +75,9 @@ class Hooks:
         self.set_eval_frame = torch._C._dynamo.eval_frame.set_eval_frame
         self.has_compiled = self.has_optimizer = self.has_generated = False
         self.modules = ModuleCalls(torch.nn.Module, self.is_tracing, self.call_outermost, not job.is_block)
+        self.graphs_with_update: weakref.WeakSet[object] = weakref.WeakSet()
         self.serve(job)
+        self.hook_graphs(torch.cuda.CUDAGraph)
         self.hook_optimizers(torch.optim.Optimizer)
         self.hook_compile()
         self.hook_own_profilers(torch.autograd)
@@ -237,6 +242,8 @@ class Hooks:
 
     def count_update(self, optimizer: object) -> None:
         recorder = self.recorder
+        if self.thread.captured_graph is not None:
+            self.graphs_with_update.add(self.thread.captured_graph)
         source = recorder.election.sources.get(id(optimizer))
         if (
             source
@@ -255,6 +262,45 @@ class Hooks:
         if not recorder.has_begun:
             recorder.begin()
             recorder.begin_step()
+
+    # CUDA graphs. A loop that replays one may call no module and no optimizer.
+
+    def hook_graphs(self, kind: Any) -> None:
+        begin, end, replay = kind.capture_begin, kind.capture_end, kind.replay
+
+        @functools.wraps(begin)
+        def capture_begin(graph: object, *args: Any, **kwargs: Any) -> None:
+            begin(graph, *args, **kwargs)
+            self.thread.captured_graph = graph
+
+        @functools.wraps(end)
+        def capture_end(graph: object) -> None:
+            self.thread.captured_graph = None
+            end(graph)
+
+        @functools.wraps(replay)
+        def replay_and_count(graph: object) -> None:
+            # torch.compile and make_graphed_callables replay parts of a step.
+            is_part = sys._getframe(1).f_globals.get("__name__", "").startswith("torch.")
+            call = None if is_part else self.unseen(self.enter_replay, graph)
+            try:
+                replay(graph)
+            finally:
+                if call and self.recorder.is_on:
+                    self.unseen(self.recorder.leave, *call)
+
+        kind.capture_begin, kind.capture_end, kind.replay = capture_begin, capture_end, replay_and_count
+
+    def enter_replay(self, graph: object) -> tuple[Source, int] | None:
+        recorder = self.recorder
+        if not recorder.is_on or calls.is_in_call or self.thread.generation:
+            return None
+        kind = Kind.REPLAYED_UPDATE if graph in self.graphs_with_update else Kind.REPLAY
+        election, key = recorder.election, (kind, id(graph))
+        is_loop = kind is Kind.REPLAYED_UPDATE or not recorder.job.on_signal
+        source = election.sources.get(key) or election.add(key, Source(kind, "a replay of a CUDA graph", is_loop))
+        recorder.begin()
+        return source, recorder.enter(source)
 
     # Hugging Face's generate().
 

@@ -130,7 +130,7 @@ class Recorder:
         self.calls_in_flight += 1
         if self.election.leader is None:
             self.election.leader = source
-        is_first_call = source.calls == 0 and source.kind is not Kind.UPDATE
+        is_first_call = source.calls == 0 and source.kind < Kind.UPDATE
         if source is self.election.leader and (is_first_call or not source.is_loop):
             self.poll()
             self.start_if_due()

@@ -17,12 +17,14 @@ class Kind(IntEnum):
     """A later kind makes better steps than an earlier one."""
 
     CALL = 0  # of a module or a compiled function
-    TOKEN = 1
-    UPDATE = 2  # by an optimizer
+    REPLAY = 1  # of a CUDA graph. The calls before it were its warm-up
+    TOKEN = 2
+    UPDATE = 3  # by an optimizer
+    REPLAYED_UPDATE = 4  # a graph that holds one
 
 
 class Source:
-    """One module, function or optimizer.
+    """One module, function, graph or optimizer.
 
     A step is one call of it. If `is_loop`, it is all from the end of one call to the end of the next.
     """
@@ -64,7 +66,7 @@ class Election:
         leader = self.leader
         if leader is None or source.kind != leader.kind:
             return leader is None or source.kind > leader.kind
-        if source.kind is Kind.UPDATE:
+        if source.kind >= Kind.UPDATE:
             # Of several optimizers any one will do, for as long as it is in use.
             return source.calls > 16 * leader.calls
         if leader.calls < WEIGHED_CALLS and source.calls >= leader.calls + 2:

@@ -54,6 +54,30 @@ def test_a_compiled_function_is_a_step(laptime):
     assert (len(steps(tables)), calls(tables, "fused")) == (10, 10)
 
 
+@pytest.mark.parametrize("step", ["train(1)", "with torch.no_grad(): model()"])
+@pytest.mark.parametrize("warm_ups", [0, 3, 11])
+def test_a_cuda_graphs_replays_replace_its_warm_up(laptime, step, warm_ups):
+    body = f"""
+graph = torch.cuda.CUDAGraph()
+for _ in range({warm_ups}):
+    {step}
+graph.capture_begin()
+{step}
+graph.capture_end()
+for _ in range(40):
+    torch.work("aten::copy_")
+    graph.replay()
+"""
+    tables = record(laptime, TRAINING + body)
+    assert steps(tables) == list(range(5, 15))
+    assert [calls(tables, name) for name in ("cudaGraphLaunch", "aten::copy_", "aten::addmm")] == [10, 10, 0]
+
+
+def test_a_graph_without_the_update_is_a_part_of_the_step(laptime):
+    body = "graph = torch.cuda.CUDAGraph()\nfor _ in range(30):\n    graph.replay(), graph.replay()\n    train(1)"
+    assert calls(record(laptime, TRAINING + body), "cudaGraphLaunch") == 20
+
+
 def test_a_token_is_a_step(laptime):
     laptime.write(
         "transformers/generation/utils.py",

@@ -87,6 +87,19 @@ class SGD(Optimizer):
         work("aten::add_")
 
 
+class CUDAGraph:
+    is_capturing = False
+
+    def capture_begin(self):
+        CUDAGraph.is_capturing = True
+
+    def capture_end(self):
+        CUDAGraph.is_capturing = False
+
+    def replay(self):
+        work("cudaGraphLaunch")
+
+
 class Kineto:
     def __init__(self):
         self.events = []
@@ -125,7 +138,12 @@ class Profile:
 nn = SimpleNamespace(Module=Module)
 optim = SimpleNamespace(Optimizer=Optimizer, SGD=SGD)
 utils = SimpleNamespace(data=SimpleNamespace(get_worker_info=lambda: None))
-cuda = SimpleNamespace(is_initialized=bool, is_available=bool, is_current_stream_capturing=bool)
+cuda = SimpleNamespace(
+    is_initialized=lambda: CUDAGraph.is_capturing,
+    is_available=bool,
+    is_current_stream_capturing=lambda: CUDAGraph.is_capturing,
+    CUDAGraph=CUDAGraph,
+)
 distributed = SimpleNamespace(
     is_available=lambda: True,
     is_initialized=lambda: "RANK" in os.environ,
