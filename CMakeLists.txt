@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(laptime VERSION 0.1.0 DESCRIPTION "Where the time went in ML systems" LANGUAGES C)
+project(laptime VERSION 0.2.0 DESCRIPTION "Where the time went in ML systems" LANGUAGES C)
 
 option(LAPTIME_PROGRAM "Build the laptime program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(LAPTIME_MPI "Build the plug-in behind --enable-mpi, if MPI is installed" ON)

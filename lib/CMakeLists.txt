@@ -43,7 +43,8 @@ endif()
 if(LAPTIME_INSTALL)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
   set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/laptime)
-  write_basic_package_version_file(laptime-config-version.cmake COMPATIBILITY SameMinorVersion)
+  # As with the soname, a project that asks for an earlier release gets this one.
+  write_basic_package_version_file(laptime-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(EXPORT laptime-targets NAMESPACE laptime:: DESTINATION ${config_folder})
   install(FILES ${PROJECT_SOURCE_DIR}/cmake/laptime-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/laptime-config-version.cmake
     DESTINATION ${config_folder})

@@ -21,7 +21,7 @@ typedef enum lap_status {
     LAP_ERROR_SYSTEM,   /* a system call failed, and errno has the cause */
 } lap_status;
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 LAP_API const char *lap_version(void);
 
 /* A few words on a status, in static storage. */
