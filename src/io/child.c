@@ -18,6 +18,17 @@
 #define TICK_NS (200 * NS_PER_MS)
 #define GRACE_NS NS_PER_SECOND
 
+void child_init_attributes(posix_spawnattr_t *attributes, const sigset_t *mask, short flags)
+{
+    sigset_t ignored_here;
+    sigemptyset(&ignored_here);
+    sigaddset(&ignored_here, SIGXFSZ);
+    posix_spawnattr_init(attributes);
+    posix_spawnattr_setsigmask(attributes, mask);
+    posix_spawnattr_setsigdefault(attributes, &ignored_here);
+    posix_spawnattr_setflags(attributes, (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+}
+
 static int spawn(struct child *child)
 {
     posix_spawn_file_actions_t files;
@@ -28,18 +39,10 @@ static int spawn(struct child *child)
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO, child->stderr_path, O_WRONLY | O_CREAT | O_TRUNC,
                                      0666);
 
-    /* A child would inherit the signals that this process blocks or ignores. */
     sigset_t none;
-    sigset_t ignored_here;
     sigemptyset(&none);
-    sigemptyset(&ignored_here);
-    sigaddset(&ignored_here, SIGXFSZ);
     posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    child_init_attributes(&attributes, &none, POSIX_SPAWN_SETPGROUP);
 
     char shell[] = "sh";
     char option[] = "-c";

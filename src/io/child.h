@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <signal.h>
+#include <spawn.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -29,6 +31,10 @@ struct child_watch {
     void (*tick)(void *context); /* called now and then */
     void *context;
 };
+
+/* Makes the attributes with which any child is spawned: it gets `mask`, and ignores no signal that only
+ * laptime does. `flags` are added. The caller destroys them. */
+void child_init_attributes(posix_spawnattr_t *attributes, const sigset_t *mask, short flags);
 
 /* Runs the commands at once, with empty standard input. Several share one CPU, where the system allows that.
  * They are ended at the deadline, or on an interrupt, which the caller must be watching for. */

@@ -262,6 +262,13 @@ const char *json_tree_as_text(json_object *value)
     return value ? json_object_get_string(value) : "null";
 }
 
+struct slice json_tree_as_string(json_object *value)
+{
+    if (!json_object_is_type(value, json_type_string))
+        return (struct slice){"", 0};
+    return (struct slice){json_object_get_string(value), (size_t)json_object_get_string_len(value)};
+}
+
 const char *json_tree_compact(json_object *value)
 {
     return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -29,6 +29,9 @@ json_object *json_tree_get(json_object *object, const char *key);
 const char *json_tree_as_text(json_object *value);
 const char *json_tree_text(json_object *object, const char *key);
 
+/* All the bytes of a string, which may hold a NUL. Empty for any other value. */
+struct slice json_tree_as_string(json_object *value);
+
 /* Any value as JSON without spaces. It lasts until the value changes, or is written again. */
 const char *json_tree_compact(json_object *value);
 

@@ -26,7 +26,8 @@ double level_rank(const struct load_plan *plan, const struct load_level *level)
     return level_steady_requests(level);
 }
 
-bool level_is_sustained(const struct load_level *level)
+/* Whether the server could go on like that: its queue did not grow, and it turned next to nothing away. */
+static bool level_is_sustained(const struct load_level *level)
 {
     return level->requests > 0 && level->is_stable && level->outcome != LEVEL_BROKEN &&
            !level->is_overloaded && !level_turns_away(level);

@@ -26,6 +26,3 @@ double level_steady_tokens(const struct load_level *level);
 
 /* Tokens in a closed loop, where levels can differ in their mix of lengths. Otherwise requests. */
 double level_rank(const struct load_plan *plan, const struct load_level *level);
-
-/* Whether the server could go on like that: its queue did not grow, and it turned next to nothing away. */
-bool level_is_sustained(const struct load_level *level);

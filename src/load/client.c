@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "internal/escape.h"
+#include "net/http1.h"
 
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 #define PATIENCE_AFTER_INTERRUPT_NS NS_PER_SECOND
@@ -160,6 +161,11 @@ void client_send(struct exchange *exchange)
     if (exchange->client->log)
         log_request(exchange);
     exchange->client->protocol->send(exchange);
+}
+
+struct transport *client_open_http(struct client *client)
+{
+    return http1_open(client->loop, &client->endpoint);
 }
 
 void client_time_transfers(struct exchange *exchange)

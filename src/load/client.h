@@ -62,6 +62,9 @@ void client_take_response(struct exchange *exchange, int64_t at_ns, const struct
 /* Starts a request whose payload and start_ns are set. `on_done` comes when it ends, perhaps at once. */
 void client_send(struct exchange *exchange);
 
+/* The `open` of protocols over HTTP/1.1. */
+struct transport *client_open_http(struct client *client);
+
 /* For protocols over HTTP/1.1: sets the exchange's send_ns and receive_ns from its finished call. */
 void client_time_transfers(struct exchange *exchange);
 

@@ -1,11 +1,11 @@
 #include "load/dataset.h"
 
 #include "base/random.h"
+#include "io/folder.h"
 #include "io/stream.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <sys/stat.h>
 
 static bool check_shape(const struct model_tensor *spec, const struct shape *shape, struct error *err)
 {
@@ -199,9 +199,9 @@ bool dataset_load(struct dataset *dataset, const struct model *model, const stru
     if (sources->count == 0)
         return generate(dataset, model, options, false, err);
     array_for_each (source, sources) {
-        struct stat status;
+
         bool is_generated = text_is(*source, "random") || text_is(*source, "zero");
-        bool is_folder = !is_generated && stat(*source, &status) == 0 && S_ISDIR(status.st_mode);
+        bool is_folder = !is_generated && folder_exists(*source);
         if ((is_generated || is_folder) && sources->count > 1)
             return error_set(err, "--input-data %s cannot be given with other input data", *source);
         if (is_folder)

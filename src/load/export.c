@@ -1,6 +1,7 @@
 #include "load/export.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "io/json_buffer.h"
 #include "load/redaction.h"
 
@@ -36,8 +37,8 @@ struct spooled_output {
 /* Beside the export, since /tmp may be memory. */
 static FILE *open_spool(struct arena *arena, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    char *name = arena_printf(arena, "%.*s.laptime-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
+
+    char *name = arena_printf(arena, "%.*s.laptime-XXXXXX", (int)(path_name(path) - path), path);
     int fd = mkstemp(name);
     if (fd < 0)
         return NULL;

@@ -56,6 +56,11 @@ const char *load_mode_name(enum load_mode mode)
     return mode == LOAD_CONCURRENCY ? "concurrency" : "rate";
 }
 
+const char *load_level_name(struct arena *arena, const struct load_plan *plan, double level)
+{
+    return arena_printf(arena, "%s %g", load_mode_name(plan->mode), level);
+}
+
 void load_report_warn(struct load_report *report, const char *format, ...)
 {
     va_list arguments;

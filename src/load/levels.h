@@ -257,6 +257,9 @@ bool load_report_has_statistics(const struct load_report *report);
 /* "concurrency" or "rate". */
 const char *load_mode_name(enum load_mode mode);
 
+/* As "concurrency 4". */
+const char *load_level_name(struct arena *arena, const struct load_plan *plan, double level);
+
 /* The same warning is kept once. */
 __attribute__((format(printf, 2, 3))) void load_report_warn(struct load_report *report, const char *format,
                                                             ...);

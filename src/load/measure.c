@@ -352,7 +352,7 @@ const struct load_level *measure_level(struct meter *meter, double value)
         .plan = &report->plan,
         .level = {value, .is_open_loop = report->plan.mode != LOAD_CONCURRENCY},
         .first_record = report->requests.count,
-        .name = arena_printf(&report->arena, "%s %g", load_mode_name(report->plan.mode), value),
+        .name = load_level_name(&report->arena, &report->plan, value),
         .successes_when_statistics_failed = -1,
     };
     struct trend trend = {0};

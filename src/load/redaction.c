@@ -48,9 +48,7 @@ static void add_fragment(struct redaction *work, json_object *string, struct sli
 static void walk(struct redaction *work, json_object *value)
 {
     if (json_object_is_type(value, json_type_string))
-        add_fragment(
-            work, value,
-            (struct slice){json_object_get_string(value), (size_t)json_object_get_string_len(value)});
+        add_fragment(work, value, json_tree_as_string(value));
     for (size_t i = 0; i < json_tree_length(value); i++)
         walk(work, json_tree_at(value, i));
     size_t length = work->place.count;

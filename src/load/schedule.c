@@ -1,7 +1,6 @@
 #include "load/schedule.h"
 
 #include "base/random.h"
-#include "base/units.h"
 #include "io/lines.h"
 #include "io/stream.h"
 

@@ -147,8 +147,7 @@ bool tensor_append_json(buffer *out, const struct datatype *type, json_object *v
     if (!is_valid || (!is_string && !encode_number(type, value, &bits)))
         return error_set(err, "%.40s is not of type %s", json_object_to_json_string(value), type->name);
     if (is_string)
-        tensor_append_string(
-            out, (struct slice){json_object_get_string(value), (size_t)json_object_get_string_len(value)});
+        tensor_append_string(out, json_tree_as_string(value));
     else
         tensor_append_bits(out, type, bits);
     return true;

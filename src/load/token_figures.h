@@ -1,6 +1,7 @@
 /* What is measured of a language model, beyond what is measured of any server. */
 #pragma once
 
+#include "base/no_value.h"
 #include <stdint.h>
 
 /* The distribution of some times. Each field is NO_VALUE if there were none. */
@@ -66,3 +67,9 @@ struct request_record {
                                  streamed */
     const char *error;        /* the kind of failure, "cancelled", or NULL for a success */
 };
+
+/* The time to the first token, or to the reply if that is not streamed. */
+static inline int64_t request_record_wait_ns(const struct request_record *record)
+{
+    return record->ttft_ns != NO_VALUE ? record->ttft_ns : record->latency_ns;
+}

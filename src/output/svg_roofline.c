@@ -1,6 +1,5 @@
 /* The roofline: each row's rate against its FLOPs for each byte, under the roofs of the device. Both axes are
  * in powers of ten. */
-#include "base/units.h"
 #include "output/svg.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 #include "output/table.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -153,6 +154,14 @@ const void *table_rest_row(struct arena *arena, const struct table *table)
     if (labelled)
         memcpy(row + labelled->offset, (const void *)&label, sizeof label);
     return row;
+}
+
+void table_hide_column(struct table *table, const char *name)
+{
+    for_each (column, table->columns, table->column_count) {
+        if (text_is(column->name, name))
+            column->flags |= COLUMN_DETAIL;
+    }
 }
 
 struct table *table_hide_empty(struct table *table)

@@ -104,6 +104,9 @@ struct table *table_new(struct arena *arena, const char *name, const struct colu
 /* Adds the rows of `more`, which has the same columns. */
 void table_append(struct arena *arena, struct table *table, const struct table *more);
 
+/* People then see this column only if they ask. */
+void table_hide_column(struct table *table, const char *name);
+
 /* People then see a column that has no value only if they ask. Returns the table. */
 struct table *table_hide_empty(struct table *table);
 

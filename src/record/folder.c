@@ -1,6 +1,7 @@
 #include "record/folder.h"
 
 #include "io/folder.h"
+#include "io/json_buffer.h"
 #include "io/sink.h"
 #include "io/stream.h"
 #include "record/hook.h"
@@ -78,23 +79,26 @@ static bool make_work_folder(struct record_folder *folder, struct error *err)
     return ok;
 }
 
-static const char *json_of(bool value)
-{
-    return value ? "true" : "false";
-}
-
 static bool write_settings(struct record_folder *folder, const struct record_settings *settings,
                            struct error *err)
 {
-    const char *skip = "null";
-    if (settings->skip != RECORD_DEFAULT_SKIP)
-        skip = arena_printf(&folder->arena, "%lld", (long long)settings->skip);
-    const char *text = arena_printf(
-        &folder->arena,
-        "{\"skip\": %s, \"steps\": %lld, \"stacks\": %s, \"memory\": %s, \"stop\": %s, \"on_signal\": %s}\n",
-        skip, (long long)settings->steps, json_of(settings->has_stacks), json_of(settings->has_memory),
-        json_of(settings->stops), json_of(settings->waits_for_signal));
-    return sink_write_whole(record_folder_path(folder, "settings.json"), slice_of(text), false, err);
+    buffer text = {0};
+    struct lap_json json = json_buffer_writer(&text);
+    lap_json_begin_object(&json);
+    lap_json_key(&json, "skip");
+    if (settings->skip == RECORD_DEFAULT_SKIP)
+        lap_json_null(&json);
+    else
+        lap_json_int(&json, settings->skip);
+    lap_json_int_member(&json, "steps", settings->steps);
+    lap_json_bool_member(&json, "stacks", settings->has_stacks);
+    lap_json_bool_member(&json, "memory", settings->has_memory);
+    lap_json_bool_member(&json, "stop", settings->stops);
+    lap_json_bool_member(&json, "on_signal", settings->waits_for_signal);
+    lap_json_end_object(&json);
+    bool ok = sink_write_whole(record_folder_path(folder, "settings.json"), buffer_slice(&text), false, err);
+    array_free(&text);
+    return ok;
 }
 
 bool record_folder_create(struct record_folder *folder, const struct record_settings *settings,
@@ -124,11 +128,8 @@ void record_folder_mark(struct record_folder *folder, const char *name)
 bool record_folder_has_traces(const char *path)
 {
     struct arena arena = {0};
-    text_list names = {0};
-    bool has_traces = false;
-    folder_list_names(&arena, path, &names);
-    array_for_each (name, &names)
-        has_traces |= **name != '.';
+    text_list names = folder_list_visible(&arena, path);
+    bool has_traces = names.count > 0;
     array_free(&names);
     arena_free(&arena);
     return has_traces;

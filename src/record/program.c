@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/platform.h"
+#include "io/child.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -40,14 +41,8 @@ static int spawn(struct program *program, char **argv, char **environment, bool 
     posix_spawn_file_actions_init(&files);
     if (sends_stdout_to_stderr)
         posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    sigset_t ignored_here;
-    sigemptyset(&ignored_here);
-    sigaddset(&ignored_here, SIGXFSZ);
     posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &program->old_mask);
-    posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    child_init_attributes(&attributes, &program->old_mask, 0);
     int failure = posix_spawnp(&program->pid, argv[0], &files, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);

@@ -11,11 +11,6 @@ enum {
     CURSOR_PADDING = 128, /* zeros that the JSON reader may read past the end */
 };
 
-static struct transport *open_transport(struct client *client)
-{
-    return http1_open(client->loop, &client->endpoint);
-}
-
 /* An empty `model` stands for all models. */
 static void append_model_path(buffer *path, const char *model, const char *version)
 {
@@ -264,5 +259,5 @@ static void cancel_request(struct exchange *exchange)
     exchange->client->transport->cancel(exchange->client->transport, &exchange->call);
 }
 
-const struct protocol kserve_http = {"HTTP", open_transport, prepare_query,  read_answer,
-                                     encode, send_request,   cancel_request, NULL};
+const struct protocol kserve_http = {"HTTP", client_open_http, prepare_query,  read_answer,
+                                     encode, send_request,     cancel_request, NULL};

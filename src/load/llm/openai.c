@@ -147,13 +147,8 @@ static void close_other_servers(struct client *client)
     }
 }
 
-static struct transport *open_transport(struct client *client)
-{
-    return http1_open(client->loop, &client->endpoint);
-}
-
 const struct protocol openai = {"HTTP",
-                                open_transport,
+                                client_open_http,
                                 .send = send_request,
                                 .cancel = cancel_request,
                                 .close = close_other_servers,

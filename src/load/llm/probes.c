@@ -1,6 +1,5 @@
 #include "load/llm/probes.h"
-
-#include "net/http1.h"
+#include "net/http1_request.h"
 
 #include <math.h>
 

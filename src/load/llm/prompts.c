@@ -1,7 +1,6 @@
 #include "load/llm/prompts.h"
 
 #include "base/platform.h"
-#include "io/json_buffer.h"
 
 #include <math.h>
 

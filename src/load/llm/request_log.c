@@ -32,11 +32,6 @@ struct request_log request_log_close(struct load_report *report, size_t first, i
     return log;
 }
 
-static int64_t wait_ns(const struct request_record *record)
-{
-    return record->ttft_ns != NO_VALUE ? record->ttft_ns : record->latency_ns;
-}
-
 bool request_log_shows_overload(struct request_log log)
 {
     double *waits = memory_new(log.count + 1, sizeof *waits);
@@ -45,7 +40,7 @@ bool request_log_shows_overload(struct request_log log)
     for_each (record, log.records, log.count) {
         if (record->error)
             continue;
-        waits[count] = (double)wait_ns(record);
+        waits[count] = (double)request_record_wait_ns(record);
         times[count++] = (double)record->due_ns;
     }
     size_t third = count / 3;
@@ -92,7 +87,7 @@ int64_t request_log_end_of_waiting(struct request_log log)
     int64_t least_tpot_ns = INT64_MAX;
     for_each (record, log.records, log.count) {
         if (!record->error)
-            least_wait_ns = MIN(least_wait_ns, wait_ns(record));
+            least_wait_ns = MIN(least_wait_ns, request_record_wait_ns(record));
         if (record->tpot_ns != NO_VALUE)
             least_tpot_ns = MIN(least_tpot_ns, record->tpot_ns);
     }

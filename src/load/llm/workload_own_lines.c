@@ -94,16 +94,9 @@ static bool inspect(struct workload_state *state, const struct record *record, s
     return ok;
 }
 
-static struct slice string_of(json_object *value)
-{
-    if (!json_object_is_type(value, json_type_string))
-        return (struct slice){"", 0};
-    return (struct slice){json_object_get_string(value), (size_t)json_object_get_string_len(value)};
-}
-
 static bool has_role(json_object *message, const char *role)
 {
-    return slice_is(string_of(json_tree_get(message, "role")), role);
+    return slice_is(json_tree_as_string(json_tree_get(message, "role")), role);
 }
 
 /* Writes a message with words before its content, and images after it. */
@@ -118,7 +111,7 @@ static void write_message(struct workload_state *state, struct lap_json *json, j
     buffer text = {0};
     json_object *given = json_tree_get(message, "content");
     buffer_append(&text, start.bytes, start.size);
-    content_append_plain(&text, string_of(given));
+    content_append_plain(&text, json_tree_as_string(given));
     struct content content = {buffer_slice(&text), NULL, &state->images, image_count};
     if (json_object_is_type(given, json_type_array))
         content.parts = json_members_of(&arena, given);
@@ -177,7 +170,7 @@ static void write_turn(struct workload_state *state, struct turn *turn)
     if (line.messages)
         write_messages(state, line.messages, turn, &json);
     else
-        content_append_plain(&turn->text, string_of(line.text));
+        content_append_plain(&turn->text, json_tree_as_string(line.text));
     turn->output_tokens = output_tokens_of(&line);
     json_object_put(line.holder);
 }

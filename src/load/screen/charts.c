@@ -25,12 +25,6 @@ static const struct column columns[] = {
     COLUMN(struct row, rest_ns, "the rest, of the network and the server", UNIT_NS),
 };
 
-static const char *name_of(struct arena *arena, const struct load_report *report,
-                           const struct load_level *level)
-{
-    return arena_printf(arena, "%s %g", load_mode_name(report->plan.mode), level->level);
-}
-
 static void add_breakdown(struct document *document, const struct load_report *report)
 {
     struct row *rows = arena_new(&document->arena, struct row, report->levels.count);
@@ -38,7 +32,7 @@ static void add_breakdown(struct document *document, const struct load_report *r
     array_for_each (level, &report->levels) {
         if (level->requests == 0)
             continue;
-        row->level = name_of(&document->arena, report, level);
+        row->level = load_level_name(&document->arena, &report->plan, level->level);
         row->first_ns = level->first_response_ns;
         row->later_ns = level->mean_ns - level->first_response_ns;
         row->client_ns = level->mean_ns - level->call_ns + level->send_ns + level->receive_ns;
@@ -70,7 +64,7 @@ static void add_distributions(struct document *document, const struct load_repor
     struct row *row = rows;
     for (size_t i = 0; i < shown; i++) {
         const struct load_level *level = &report->levels.items[i * (count - 1) / MAX(shown - 1, 1)];
-        const char *name = name_of(&document->arena, report, level);
+        const char *name = load_level_name(&document->arena, &report->plan, level->level);
         *row++ = (struct row){name, 0, level->min_ns};
         for (size_t p = 0; p < level->percentile_count; p++)
             *row++ = (struct row){name, (double)level->percentiles[p].percent, level->percentiles[p].ns};

@@ -1,6 +1,5 @@
 #include "load/screen/level_warnings.h"
 
-#include "base/clock.h"
 #include "base/units.h"
 
 #include <inttypes.h>

@@ -223,14 +223,6 @@ static bool has_drain(const struct load_report *report)
     return false;
 }
 
-static void hide_column(struct table *table, const char *name)
-{
-    for_each (column, table->columns, table->column_count) {
-        if (text_is(column->name, name))
-            column->flags |= COLUMN_DETAIL;
-    }
-}
-
 static void clear_figures(struct row *row, const struct column *of, size_t count)
 {
     for_each (column, of, count) {
@@ -286,9 +278,9 @@ static struct table *token_table(struct arena *arena, const struct load_report *
     }
     struct table *table = table_new(arena, "levels", all, (size_t)(next - all), rows, count, sizeof *rows);
     if (!has_drain(report))
-        hide_column(table, "steady_output_throughput");
+        table_hide_column(table, "steady_output_throughput");
     if (report->plan.cancel_percent == 0)
-        hide_column(table, "cancelled");
+        table_hide_column(table, "cancelled");
     return table_hide_empty(table);
 }
 

@@ -48,11 +48,6 @@ static struct time_spread spread_of(const struct load_level *level, enum token_t
     return spreads[time];
 }
 
-static const char *name_of(struct arena *arena, const struct load_report *report, double level)
-{
-    return arena_printf(arena, "%s %g", load_mode_name(report->plan.mode), level);
-}
-
 static int by_level(const void *left, const void *right)
 {
     return COMPARE(((const struct load_level *)left)->level, ((const struct load_level *)right)->level);
@@ -79,7 +74,7 @@ static void add_time_chart(struct document *document, const struct load_report *
         double throughput = has_tokens ? level_steady_tokens(level) : level_steady_requests(level);
         if (spread.p50_ns == NO_VALUE || isnan(throughput))
             continue;
-        *row++ = (struct row){name_of(arena, report, level->level),
+        *row++ = (struct row){load_level_name(arena, &report->plan, level->level),
                               throughput,
                               spread.p50_ns,
                               spread.p90_ns,
@@ -121,11 +116,6 @@ struct span {
     int64_t start_ns, length_ns;
 };
 
-static int64_t wait_ns(const struct request_record *request)
-{
-    return request->ttft_ns != NO_VALUE ? request->ttft_ns : request->latency_ns;
-}
-
 static void add_wait_chart(struct document *document, const struct load_report *report, struct span span)
 {
     struct arena *arena = &document->arena;
@@ -137,14 +127,14 @@ static void add_wait_chart(struct document *document, const struct load_report *
     for (size_t first = 0; first < count; first += stride, row++) {
         const struct request_record *longest = &report->requests.items[first];
         for (size_t i = first; i < MIN(first + stride, count); i++) {
-            if (wait_ns(&report->requests.items[i]) > wait_ns(longest))
+            if (request_record_wait_ns(&report->requests.items[i]) > request_record_wait_ns(longest))
                 longest = &report->requests.items[i];
         }
         is_streamed |= longest->ttft_ns != NO_VALUE;
         *row = empty_row;
-        row->level = name_of(arena, report, longest->level);
+        row->level = load_level_name(arena, &report->plan, longest->level);
         row->at_ns = longest->due_ns - span.start_ns;
-        row->wait_ns = wait_ns(longest);
+        row->wait_ns = request_record_wait_ns(longest);
     }
     int64_t limit_ns = is_streamed ? report->plan.limits.ttft_ns : report->plan.limits.latency_ns;
     for (int end = 0; end < 2; end++, row++) {
@@ -180,7 +170,8 @@ static void add_queue_chart(struct document *document, const struct load_report 
     double changes[QUEUE_POINTS + 1] = {0};
     array_for_each (request, &report->requests) {
         changes[point_at(span, request->due_ns)]++;
-        changes[point_at(span, request->error ? request->end_ns : request->due_ns + wait_ns(request))]--;
+        changes[point_at(span, request->error ? request->end_ns
+                                              : request->due_ns + request_record_wait_ns(request))]--;
     }
     double waiting = 0;
     for (size_t i = 0; i <= QUEUE_POINTS; i++) {

@@ -2,7 +2,6 @@
 
 #include "io/mapped_file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -16,28 +15,6 @@ bool path_exists(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
-}
-
-bool path_is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-text_list folder_list(struct stored_model *model, const char *folder)
-{
-    text_list names = {0};
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, versionsort);
-    if (count < 0 && errno == ENOMEM)
-        memory_check(NULL);
-    for (int i = 0; i < count; i++) {
-        if (entries[i]->d_name[0] != '.')
-            array_push(&names, arena_strdup(&model->arena, entries[i]->d_name));
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return names;
 }
 
 bool model_file_read(const char *path, content_reader *read, struct stored_model *model, struct error *err)

@@ -1,4 +1,4 @@
-/* Finds and opens the files of a model. The paths and names that these return live in the model's arena. */
+/* Finds and opens the files of a model. The paths that these return live in the model's arena. */
 #pragma once
 
 #include "base/error.h"
@@ -7,12 +7,8 @@
 const char *folder_join(struct stored_model *model, const char *folder, const char *name);
 const char *folder_of(struct stored_model *model, const char *path);
 
-/* In the order of their numbers, without hidden ones. The caller frees the list. */
-text_list folder_list(struct stored_model *model, const char *folder);
-
 /* A link that leads nowhere is a damaged file, not an absent one. */
 bool path_exists(const char *path);
-bool path_is_folder(const char *path);
 
 typedef bool content_reader(struct slice bytes, const char *path, struct stored_model *model,
                             struct error *err);

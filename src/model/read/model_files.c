@@ -1,5 +1,7 @@
 #include "model/read/model_files.h"
 
+#include "base/path.h"
+#include "io/folder.h"
 #include "model/read/folder.h"
 #include "model/read/shards.h"
 #include "model/read/tensor_data.h"
@@ -30,10 +32,10 @@ static bool read_fingerprint(struct slice bytes, const char *path, struct stored
 
 static void find_missing_assets(struct slice saved_model, const char *folder, struct stored_model *model)
 {
-    enum { META_GRAPHS = 2, ASSET_FILES = 6, FILE_NAME = 2 };
-    struct slice meta_graph = proto_find(saved_model, META_GRAPHS).bytes;
-    proto_for_each (asset, meta_graph, ASSET_FILES) {
-        struct slice name = proto_find(asset.bytes, FILE_NAME).bytes;
+
+    struct slice meta_graph = proto_find(saved_model, SAVED_MODEL_META_GRAPH).bytes;
+    proto_for_each (asset, meta_graph, META_GRAPH_ASSET) {
+        struct slice name = proto_find(asset.bytes, ASSET_FILE_NAME).bytes;
         if (name.size == 0)
             continue;
         const char *path = arena_printf(&model->arena, "%s/assets/%.*s", folder, (int)name.size, name.bytes);
@@ -66,7 +68,7 @@ static bool read_index(struct slice bytes, const char *path, struct stored_model
 
 static void add_assets(struct stored_model *model, const char *folder)
 {
-    text_list names = folder_list(model, folder);
+    text_list names = folder_list_visible(&model->arena, folder);
     array_for_each (name, &names) {
         struct stat status;
         const char *path = folder_join(model, folder, *name);
@@ -149,7 +151,7 @@ static const char *newest_version(struct stored_model *model, const char *folder
         const char *version = folder_join(model, folder, *name);
         /* Triton keeps the model one folder further down than TensorFlow Serving does. */
         const char *within = folder_join(model, version, "model.savedmodel");
-        if (path_is_folder(within))
+        if (folder_exists(within))
             version = within;
         unsigned long long number = strtoull(*name, NULL, 10);
         if (strspn(*name, "0123456789") == strlen(*name) && number >= highest &&
@@ -165,7 +167,7 @@ static bool read_folder(const char *folder, struct stored_model *model, struct e
 {
     if (access(folder, R_OK | X_OK) != 0)
         return error_set(err, "%s: %s", folder, strerror(errno));
-    text_list names = folder_list(model, folder);
+    text_list names = folder_list_visible(&model->arena, folder);
     const char *saved = folder;
     if (!is_saved_model(model, folder))
         saved = newest_version(model, folder, &names);
@@ -180,10 +182,9 @@ static bool read_folder(const char *folder, struct stored_model *model, struct e
 
 static bool read_path(const char *path, struct stored_model *model, struct error *err)
 {
-    if (path_is_folder(path))
+    if (folder_exists(path))
         return read_folder(path, model, err);
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = path_name(path);
     /* A file of a SavedModel stands for its folder. */
     if (path_exists(path) && (text_starts_with(name, "saved_model.") || text_is(name, "fingerprint.pb")))
         return read_folder(folder_of(model, path), model, err);

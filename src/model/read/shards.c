@@ -160,16 +160,21 @@ bool shards_read_file(const char *path, struct stored_model *model, struct error
     return model->split.count < 2 || read_other_gguf_parts(path, model, err);
 }
 
+/* The length of `name` before the number that ends at `of`. */
+static size_t stem_length(const char *name, const char *of)
+{
+    while (of > name && is_digit(of[-1]))
+        of--;
+    return (size_t)(of - name);
+}
+
 /* Shards are named NAME-00001-of-00002.EXTENSION, and differ only in the first number. */
 static bool is_shard_of(const char *name, const char *first)
 {
     const char *of = strstr(name, "-of-");
     if (!of)
         return false;
-    size_t stem = (size_t)(of - name);
-    while (stem > 0 && is_digit(name[stem - 1]))
-        stem--;
-    return strncmp(first, name, stem) == 0 && slice_ends_with(slice_of(first), of);
+    return strncmp(first, name, stem_length(name, of)) == 0 && slice_ends_with(slice_of(first), of);
 }
 
 /* Without an index, only their names say how many shards there are. `numbered` is in order. */
@@ -179,9 +184,7 @@ static void check_numbers(const char *folder, const text_list *numbered, struct 
     const char *of = strstr(first, "-of-");
     if (!of)
         return;
-    size_t stem = (size_t)(of - first);
-    while (stem > 0 && is_digit(first[stem - 1]))
-        stem--;
+    size_t stem = stem_length(first, of);
     unsigned long long total = strtoull(of + strlen("-of-"), NULL, 10);
     unsigned long long lowest = strtoull(first + stem, NULL, 10);
     unsigned long long highest = strtoull(*array_last(numbered) + stem, NULL, 10);

@@ -4,10 +4,17 @@
 /* A map is a repeated message with these two fields. */
 enum { MAP_KEY = 1, MAP_VALUE };
 
-/* SavedModel, MetaGraphDef, MetaInfoDef and SavedObjectGraph. */
+/* SavedModel, MetaGraphDef, MetaInfoDef, AssetFileDef and SavedObjectGraph. */
 enum { SAVED_MODEL_META_GRAPH = 2 };
-enum { META_GRAPH_INFO = 1, META_GRAPH_GRAPH, META_GRAPH_SIGNATURE = 5, META_GRAPH_OBJECT_GRAPH = 7 };
+enum {
+    META_GRAPH_INFO = 1,
+    META_GRAPH_GRAPH,
+    META_GRAPH_SIGNATURE = 5,
+    META_GRAPH_ASSET,
+    META_GRAPH_OBJECT_GRAPH
+};
 enum { META_INFO_TAG = 4, META_INFO_VERSION };
+enum { ASSET_FILE_NAME = 2 };
 enum { OBJECT_GRAPH_FUNCTION = 2 };
 
 /* SignatureDef, TensorInfo, TensorShapeProto and its Dim. */
