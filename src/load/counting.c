@@ -43,8 +43,8 @@ static void count_tokens(const struct request *request, struct window *window, i
     record->share_before_send = share_before_send(tokens);
 }
 
-/* The ramp's last requests hold places while the measurement begins, so their tokens are the server's work in
- * that time. */
+/* The ramp's last requests keep their users while the measurement begins, so their tokens are the server's
+ * work in that time. */
 static void count_ramp_tokens(const struct request *request)
 {
     struct generator *generator = request->generator;

@@ -37,8 +37,8 @@ static void recycle_request(struct request *request)
     struct generator *generator = request->generator;
     if (request->sequence_slot)
         sequences_release(generator->sequences, request->sequence_slot, &request->exchange);
-    if (request->is_doomed)
-        list_remove(&generator->doomed, &request->doomed_link);
+    if (request->is_to_cancel)
+        list_remove(&generator->to_cancel, &request->cancel_link);
     request->responses.count = 0;
     list_remove(&generator->active, &request->link);
     array_push(&generator->idle, request);
@@ -47,11 +47,11 @@ static void recycle_request(struct request *request)
 
 static bool is_scheduled(const struct generator *generator)
 {
-    return !generator->places.count && !generator->is_closing_sequences;
+    return !generator->users.count && !generator->is_closing_sequences;
 }
 
 /* Spreads the cancelled requests evenly among the others. */
-static bool is_doomed(const struct generator *generator, uint64_t order)
+static bool is_to_cancel(const struct generator *generator, uint64_t order)
 {
     double percent = generator->report->plan.cancel_percent;
     return floor((double)(order + 1) * percent / 100) > floor((double)order * percent / 100);
@@ -74,9 +74,9 @@ static void send_request(struct generator *generator, struct sequence_slot *sequ
     exchange->start_ns = generator->client->last_send_ns = now;
     request->order = generator->sent_count++;
     request->is_counted = generator->phase.is_counted;
-    request->is_doomed = is_doomed(generator, request->order);
-    if (request->is_doomed)
-        list_append(&generator->doomed, &request->doomed_link);
+    request->is_to_cancel = is_to_cancel(generator, request->order);
+    if (request->is_to_cancel)
+        list_append(&generator->to_cancel, &request->cancel_link);
     request->sequence_slot = sequence_slot;
     request->due_ns = now;
     if (is_scheduled(generator)) {
@@ -100,7 +100,7 @@ static void send_request(struct generator *generator, struct sequence_slot *sequ
 }
 
 /* After HTTP 429 without Retry-After. Until a request has succeeded, it lasts as long as any is in flight. */
-static int64_t usual_rest_ns(const struct generator *generator)
+static int64_t usual_back_off_ns(const struct generator *generator)
 {
     const struct window *window = generator->window;
     if (window && window->latencies_ns.count)
@@ -111,10 +111,10 @@ static int64_t usual_rest_ns(const struct generator *generator)
 }
 
 /* When a closed loop can next send, unless a request ends before then. */
-static int64_t next_place_ns(struct generator *generator, int64_t now)
+static int64_t next_user_ns(struct generator *generator, int64_t now)
 {
     int64_t change_ns;
-    size_t open = places_count_open(&generator->places, now, usual_rest_ns(generator), &change_ns);
+    size_t open = users_count_open(&generator->users, now, usual_back_off_ns(generator), &change_ns);
     if (generator->in_flight >= open)
         return change_ns;
     int64_t ready_ns = generator->resume_ns;
@@ -127,8 +127,8 @@ static int64_t next_place_ns(struct generator *generator, int64_t now)
 
 static int64_t next_send_ns(struct generator *generator, int64_t now)
 {
-    if (generator->places.count)
-        return next_place_ns(generator, now);
+    if (generator->users.count)
+        return next_user_ns(generator, now);
     return is_scheduled(generator) ? generator->schedule.due_ns : generator->resume_ns;
 }
 
@@ -150,7 +150,7 @@ static int64_t send_due(struct generator *generator)
         }
         if (now < ready_ns)
             return MIN(ready_ns, generator->stop_ns);
-        if (!generator->places.count && generator->in_flight >= generator->max_in_flight) {
+        if (!generator->users.count && generator->in_flight >= generator->max_in_flight) {
             generator->held_back++;
             return INT64_MAX;
         }
@@ -182,8 +182,8 @@ static void back_off(struct generator *generator, const struct call *call)
 {
     if (generator->health.failing_since_ns)
         generator->resume_ns = call->end_ns + BACK_OFF_NS;
-    if (generator->places.count && generator->report->plan.is_llm && call->status == HTTP_TOO_MANY_REQUESTS)
-        array_push(&generator->places.rests, (struct rest){call->end_ns, call->retry_after_ns});
+    if (generator->users.count && generator->report->plan.is_llm && call->status == HTTP_TOO_MANY_REQUESTS)
+        array_push(&generator->users.back_offs, (struct back_off){call->end_ns, call->retry_after_ns});
 }
 
 static void on_done(struct exchange *exchange)
@@ -233,7 +233,7 @@ void generator_start(struct generator *generator, struct phase phase)
     generator->first_due_ns = generator->last_end_ns = generator->held_back = 0;
     generator->next_payload = generator->sent_count = 0;
     generator->ramp_tokens = 0;
-    places_start(&generator->places, concurrency, ramp_ns, now);
+    users_start(&generator->users, concurrency, ramp_ns, now);
     struct sequences *sequences = generator->sequences;
     if (sequences && concurrency)
         sequences_set_slots(sequences, concurrency, true);
@@ -288,10 +288,10 @@ static void expire(struct generator *generator, int64_t now)
 }
 
 /* Closes the connections whose time has come. Returns when the next one's will. */
-static int64_t cancel_doomed(struct generator *generator, int64_t now)
+static int64_t cancel_due(struct generator *generator, int64_t now)
 {
-    while (generator->doomed.first) {
-        struct request *request = list_first(&generator->doomed, struct request, doomed_link);
+    while (generator->to_cancel.first) {
+        struct request *request = list_first(&generator->to_cancel, struct request, cancel_link);
         int64_t cancel_ns = request->exchange.start_ns + generator->report->plan.cancel_after_ns;
         /* The server cannot give up what it never got. */
         if (!request->exchange.call.sent_ns)
@@ -311,9 +311,9 @@ void generator_step(struct generator *generator, int64_t until_ns)
     int64_t now = now_ns();
     bool was_idle = generator_is_idle(generator);
     expire(generator, now);
-    cancel_doomed(generator, now);
+    cancel_due(generator, now);
     int64_t next_ns = send_unless_sending(generator);
-    int64_t cancel_ns = cancel_doomed(generator, now);
+    int64_t cancel_ns = cancel_due(generator, now);
     next_ns = MIN(next_ns, cancel_ns);
     /* Whole ticks, so that the timer is seldom set again. */
     int64_t tick_ns = (now / TICK_NS + 1) * TICK_NS;
@@ -368,6 +368,6 @@ void generator_free(struct generator *generator)
     }
     array_free(&generator->idle);
     array_free(&generator->schedule.gaps_ns);
-    array_free(&generator->places.rests);
+    array_free(&generator->users.back_offs);
     array_free(&generator->health.kinds);
 }

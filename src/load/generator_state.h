@@ -4,9 +4,9 @@
 #include "base/list.h"
 #include "load/export.h"
 #include "load/health.h"
-#include "load/places.h"
 #include "load/schedule.h"
 #include "load/sequences.h"
+#include "load/users.h"
 #include "load/window.h"
 
 /* A budget that never runs out. */
@@ -44,7 +44,7 @@ struct generator {
     double ramp_tokens;   /* that came for the ramp's requests once the measurement had begun */
     int64_t held_back;    /* times that a request had to wait for max_in_flight */
 
-    struct places places;
+    struct users users;
     uint64_t sent_count;       /* in this phase */
     bool is_sending;           /* guards against sending from inside a send */
     bool is_closing_sequences; /* the level is over, and only the ends of sequences are sent */
@@ -52,7 +52,7 @@ struct generator {
     size_t next_payload;
     uint32_t request_count;       /* active or idle; it numbers the exchanges' slots */
     struct list active;           /* in flight, oldest first */
-    struct list doomed;           /* those of them that are to be cancelled, oldest first */
+    struct list to_cancel;        /* those of them that are to be cancelled, oldest first */
     ARRAY(struct request *) idle; /* kept for their memory */
 };
 
@@ -64,7 +64,7 @@ struct request {
     uint64_t order;                      /* of sending, in its phase */
     int64_t due_ns;                      /* its latency runs from here */
     bool is_counted;                     /* it was sent in a measurement */
-    bool is_doomed;                      /* it is to be cancelled */
+    bool is_to_cancel;                   /* it is to be cancelled */
     buffer responses;                    /* for the export */
-    struct list_link link, doomed_link;
+    struct list_link link, cancel_link;
 };

@@ -142,9 +142,9 @@ struct load_level {
 
     /* Failures are counted over the whole level, warm-up included. */
     int64_t errors;
-    int64_t refusals;     /* errors with HTTP 429 */
-    double resting_share; /* of the time of a closed loop's places, after such errors */
-    int64_t finished;     /* failed ones included */
+    int64_t refusals;      /* errors with HTTP 429 */
+    double back_off_share; /* of the time of a closed loop's users, after such errors */
+    int64_t finished;      /* failed ones included */
     const struct error_tally *error_kinds;
     size_t error_kind_count;
 
@@ -193,11 +193,11 @@ static inline bool level_loses_requests(const struct load_level *level)
     return level->errors * 100 > level->finished;
 }
 
-/* Whether the server had no room for the level. A place that rests after a refusal sends little, so a few
+/* Whether the server had no room for the level. A user that backs off after a refusal sends little, so a few
  * refusals can stand for much of the load. One failure is chance, however few the requests. */
 static inline bool level_is_refused(const struct load_level *level)
 {
-    return level->refusals > 1 && (level->refusals * 100 > level->finished || level->resting_share > 0.05);
+    return level->refusals > 1 && (level->refusals * 100 > level->finished || level->back_off_share > 0.05);
 }
 
 static inline bool level_turns_away(const struct load_level *level)

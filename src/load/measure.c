@@ -58,8 +58,8 @@ static void draw_progress(struct level_run *run, int64_t now)
 static void step(void *context, int64_t until_ns)
 {
     struct level_run *run = context;
-    if (run->meter->gpu_metrics) {
-        int64_t scrape_ns = gpu_metrics_tick(run->meter->gpu_metrics, now_ns());
+    if (run->meter->server_metrics) {
+        int64_t scrape_ns = server_metrics_tick(run->meter->server_metrics, now_ns());
         until_ns = MIN(until_ns, scrape_ns);
     }
     if (progress_is_due(&run->meter->progress))
@@ -219,9 +219,9 @@ static struct trend measure_windows(struct level_run *run)
         else
             open_window(run, now);
         read_statistics(run);
-        if (run->meter->gpu_metrics && run->ring.count >= STABLE_WINDOWS)
-            gpu_metrics_forget(run->meter->gpu_metrics,
-                               run->ring.windows[window_ring_first(&run->ring) % RING].start_ns);
+        if (run->meter->server_metrics && run->ring.count >= STABLE_WINDOWS)
+            server_metrics_forget(run->meter->server_metrics,
+                                  run->ring.windows[window_ring_first(&run->ring) % RING].start_ns);
     }
     if (run->plan->is_async && run->ring.count == run->plan->max_windows && !run->level.is_stable &&
         trend.is_throughput_stable && !meter_must_stop(run->meter)) {
@@ -244,7 +244,7 @@ static void judge_requests(struct level_run *run, const struct window *pooled)
     struct request_log log = request_log_close(run->meter->report, run->first_record, pooled->start_ns);
     level->is_overloaded = level->is_open_loop && request_log_shows_overload(log);
     level->is_in_step = run->plan->turns > 1 && run->plan->request_count && request_log_is_even(log);
-    level->resting_share = places_resting_share(&generator->places, last_send_ns);
+    level->back_off_share = users_back_off_share(&generator->users, last_send_ns);
     level->steady_output_throughput = NAN;
     /* Windows end while the load is still on. */
     if (has_windows(run->plan) && level->tokens.counts.output != NO_VALUE)
@@ -278,8 +278,8 @@ static void pool_windows(struct level_run *run)
             meter->report,
             "at %s the server's statistics went backwards, as when a model is reloaded, so they are left out",
             run->name);
-    if (meter->gpu_metrics)
-        gpu_metrics_summarize(meter->gpu_metrics, pooled->start_ns, pooled->end_ns, level);
+    if (meter->server_metrics)
+        server_metrics_summarize(meter->server_metrics, pooled->start_ns, pooled->end_ns, level);
 }
 
 static enum level_outcome judge(const struct level_run *run, const struct trend *trend)
@@ -334,8 +334,8 @@ static void collect_figures(struct level_run *run)
     struct meter *meter = run->meter;
     health_take_counts(&run->generator->health, &run->level);
     meter->report->error_count += run->level.errors;
-    if (meter->gpu_metrics && run->plan->is_llm && !meter_must_stop(meter))
-        gpu_metrics_refresh(meter->gpu_metrics, run->generator->client);
+    if (meter->server_metrics && run->plan->is_llm && !meter_must_stop(meter))
+        server_metrics_refresh(meter->server_metrics, run->generator->client);
     pool_windows(run);
     window_ring_free(&run->ring);
     for (size_t i = 0; i < RING; i++)

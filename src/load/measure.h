@@ -3,7 +3,7 @@
 
 #include "base/progress.h"
 #include "load/generator.h"
-#include "load/gpu_metrics.h"
+#include "load/server_metrics.h"
 #include "mpi/plugin.h"
 
 /* Callbacks that report a measurement as it goes. None may be NULL. */
@@ -19,7 +19,7 @@ struct meter {
     struct load_report *report;
     struct generator *generator;
     const struct model *model;
-    struct gpu_metrics *gpu_metrics; /* or NULL */
+    struct server_metrics *server_metrics; /* or NULL */
     struct observer observer;
     struct progress progress;
     const struct mpi_plugin *mpi; /* or NULL */

@@ -112,9 +112,9 @@ struct protocol {
     /* The rest is for a protocol that writes each request anew, and is otherwise NULL. */
     /* A warm-up, a ramp or a measurement begins. */
     void (*restart)(struct client *client, bool is_counted);
-    /* When the next request of a closed loop with so many open places can go; INT64_MAX if another must end
+    /* When the next request of a closed loop with so many users can go; INT64_MAX if another must end
      * first. */
-    int64_t (*ready_ns)(struct client *client, size_t places);
+    int64_t (*ready_ns)(struct client *client, size_t users);
     /* Writes the request that `send` will send. It is apart, so that a closed loop does not time it. */
     void (*prepare)(struct exchange *exchange);
 };

@@ -251,7 +251,7 @@ static const char *metrics_url(struct arena *arena, const struct load_settings *
 
 static bool open_metrics(struct session *session, const struct load_settings *settings, struct error *err)
 {
-    struct gpu_metrics *metrics = &session->gpu_metrics;
+    struct server_metrics *metrics = &session->server_metrics;
     struct arena *arena = &session->report.arena;
     const struct endpoint *server = &session->client.endpoint;
     bool is_on_server = settings->plan.is_llm && !settings->metrics_url;
@@ -271,7 +271,7 @@ static bool open_metrics(struct session *session, const struct load_settings *se
         return false;
     if (metrics->endpoint.is_https && !tls_set_up(&metrics->endpoint, &settings->metrics_tls, err))
         return false;
-    return gpu_metrics_open(metrics, &session->client, &session->report, err);
+    return server_metrics_open(metrics, &session->client, &session->report, err);
 }
 
 /* Each request has a body of its own, so the one payload is empty. */
@@ -330,7 +330,7 @@ bool session_run(struct session *session, struct observer observer, const struct
     struct meter meter = {&session->report,
                           &session->generator,
                           &session->model,
-                          session->report.has_gpu_metrics ? &session->gpu_metrics : NULL,
+                          session->report.has_gpu_metrics ? &session->server_metrics : NULL,
                           observer,
                           progress_start(stderr),
                           mpi};
@@ -345,7 +345,7 @@ void session_close(struct session *session)
     struct error ignored;
     export_close(&session->export, &ignored);
     shared_memory_release(&session->shared_memory, &session->client);
-    gpu_metrics_close(&session->gpu_metrics);
+    server_metrics_close(&session->server_metrics);
     client_close(&session->client);
     loop_close(&session->loop);
     generator_free(&session->generator);

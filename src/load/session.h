@@ -55,7 +55,7 @@ struct session {
     struct requests requests;
     struct sequences sequences;
     struct shared_memory shared_memory;
-    struct gpu_metrics gpu_metrics;
+    struct server_metrics server_metrics;
     struct export export;
     struct generator generator;
     struct llm llm;

@@ -1,8 +1,8 @@
 #include "load/llm/chats.h"
 
-int64_t chats_ready_ns(const struct chats *chats, size_t places)
+int64_t chats_ready_ns(const struct chats *chats, size_t users)
 {
-    if (chats->open_count < places)
+    if (chats->open_count < users)
         return 0;
     return chats->first_pausing ? chats->first_pausing->ready_ns : INT64_MAX;
 }

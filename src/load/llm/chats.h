@@ -26,9 +26,9 @@ struct chats {
     uint64_t phase;
 };
 
-/* When a turn can next be sent, if at most `places` chats may be open; INT64_MAX if a reply must come first.
+/* When a turn can next be sent, if at most `users` chats may be open; INT64_MAX if a reply must come first.
  */
-int64_t chats_ready_ns(const struct chats *chats, size_t places);
+int64_t chats_ready_ns(const struct chats *chats, size_t users);
 
 /* The chat whose pause is over, or else a new one. */
 struct chat *chats_take(struct chats *chats, int64_t now);

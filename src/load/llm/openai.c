@@ -126,11 +126,11 @@ static void restart(struct client *client, bool is_counted)
     prompts_restart(&llm->prompts, is_counted);
 }
 
-static int64_t ready_ns(struct client *client, size_t places)
+static int64_t ready_ns(struct client *client, size_t users)
 {
     struct llm *llm = client->state;
     if (llm->script.chats.count == 0)
-        return chats_ready_ns(&llm->chats, places);
+        return chats_ready_ns(&llm->chats, users);
     const struct script_chat *chat = script_next_chat(&llm->script);
     return chat ? chat->ready_ns : INT64_MAX;
 }

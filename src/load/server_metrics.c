@@ -1,4 +1,4 @@
-#include "load/gpu_metrics.h"
+#include "load/server_metrics.h"
 
 #include "metrics/read/prometheus.h"
 #include "net/http1.h"
@@ -10,7 +10,7 @@ static const char *const gauge_names[GAUGE_COUNT] = {"nv_gpu_utilization", "nv_g
 
 static void take_sample(void *context, const struct metric_sample *sample)
 {
-    struct gpu_metrics *metrics = context;
+    struct server_metrics *metrics = context;
     if (metrics->report->plan.is_llm)
         gauge_log_add(&metrics->llm_readings, sample, metrics->call.end_ns);
     const char *uuid = metric_sample_label(sample, "gpu_uuid");
@@ -26,7 +26,7 @@ static void take_sample(void *context, const struct metric_sample *sample)
 
 static void take_scrape(struct call *call)
 {
-    struct gpu_metrics *metrics = call->context;
+    struct server_metrics *metrics = call->context;
     struct error err;
     metrics->is_scraping = false;
     /* Before the first tick, a failure is the caller's error. */
@@ -38,8 +38,8 @@ static void take_scrape(struct call *call)
                          "the metrics have lines that are not Prometheus samples; they are ignored");
 }
 
-bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct load_report *report,
-                      struct error *err)
+bool server_metrics_open(struct server_metrics *metrics, struct client *client, struct load_report *report,
+                         struct error *err)
 {
     struct endpoint *endpoint = &metrics->endpoint;
     metrics->report = report;
@@ -50,7 +50,7 @@ bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct
     metrics->call.head = buffer_slice(&metrics->head);
     metrics->call.resends_if_stale = report->plan.is_llm;
     metrics->transport = http1_open(client->loop, endpoint);
-    gpu_metrics_refresh(metrics, client);
+    server_metrics_refresh(metrics, client);
     if (metrics->call.fault)
         return error_set(err, "failed to get metrics from %s%s: %s (%s)", endpoint->authority, endpoint->path,
                          client_explain(client, &report->arena, &metrics->call),
@@ -64,7 +64,7 @@ bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct
     return true;
 }
 
-int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now)
+int64_t server_metrics_tick(struct server_metrics *metrics, int64_t now)
 {
     if (!metrics->transport)
         return INT64_MAX;
@@ -78,7 +78,7 @@ int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now)
     return metrics->next_scrape_ns;
 }
 
-void gpu_metrics_refresh(struct gpu_metrics *metrics, struct client *client)
+void server_metrics_refresh(struct server_metrics *metrics, struct client *client)
 {
     if (metrics->is_scraping)
         metrics->transport->cancel(metrics->transport, &metrics->call);
@@ -88,7 +88,7 @@ void gpu_metrics_refresh(struct gpu_metrics *metrics, struct client *client)
     take_scrape(&metrics->call);
 }
 
-void gpu_metrics_forget(struct gpu_metrics *metrics, int64_t ns)
+void server_metrics_forget(struct server_metrics *metrics, int64_t ns)
 {
     size_t kept = 0;
     array_for_each (reading, &metrics->readings) {
@@ -131,10 +131,10 @@ static double figure_of(const struct gauge_tally *tally, enum gauge gauge)
     return tally->sum / tally->count;
 }
 
-void gpu_metrics_summarize(struct gpu_metrics *metrics, int64_t start_ns, int64_t end_ns,
-                           struct load_level *level)
+void server_metrics_summarize(struct server_metrics *metrics, int64_t start_ns, int64_t end_ns,
+                              struct load_level *level)
 {
-    gpu_metrics_forget(metrics, start_ns);
+    server_metrics_forget(metrics, start_ns);
     struct gauge_tally(*tallies)[GAUGE_COUNT] = memory_new(pool_count(&metrics->uuids) + 1, sizeof *tallies);
     array_for_each (reading, &metrics->readings)
         tally_reading(&tallies[reading->gpu][reading->gauge], reading, end_ns);
@@ -156,7 +156,7 @@ void gpu_metrics_summarize(struct gpu_metrics *metrics, int64_t start_ns, int64_
     level->gpu_count = pool_count(&metrics->uuids);
 }
 
-void gpu_metrics_close(struct gpu_metrics *metrics)
+void server_metrics_close(struct server_metrics *metrics)
 {
     if (metrics->is_scraping)
         metrics->transport->cancel(metrics->transport, &metrics->call);

@@ -7,7 +7,7 @@
 #include "load/llm/gauges.h"
 
 /* Set the endpoint and the interval, and zero the rest. The session owns it. */
-struct gpu_metrics {
+struct server_metrics {
     struct endpoint endpoint;
     int64_t interval_ns;
 
@@ -28,20 +28,20 @@ struct gpu_metrics {
 };
 
 /* Scrapes once, so that a wrong address is an error at the start. Close it whatever the result. */
-bool gpu_metrics_open(struct gpu_metrics *metrics, struct client *client, struct load_report *report,
-                      struct error *err);
+bool server_metrics_open(struct server_metrics *metrics, struct client *client, struct load_report *report,
+                         struct error *err);
 
 /* Starts a scrape if one is due. Returns when the next will be. */
-int64_t gpu_metrics_tick(struct gpu_metrics *metrics, int64_t now);
+int64_t server_metrics_tick(struct server_metrics *metrics, int64_t now);
 
 /* Scrapes now, and waits for it. */
-void gpu_metrics_refresh(struct gpu_metrics *metrics, struct client *client);
+void server_metrics_refresh(struct server_metrics *metrics, struct client *client);
 
 /* Drops the readings before `ns`, but for those of the last scrape. */
-void gpu_metrics_forget(struct gpu_metrics *metrics, int64_t ns);
+void server_metrics_forget(struct server_metrics *metrics, int64_t ns);
 
 /* Sets the level's GPUs from the scrapes between the two times, or else from the last one. */
-void gpu_metrics_summarize(struct gpu_metrics *metrics, int64_t start_ns, int64_t end_ns,
-                           struct load_level *level);
+void server_metrics_summarize(struct server_metrics *metrics, int64_t start_ns, int64_t end_ns,
+                              struct load_level *level);
 
-void gpu_metrics_close(struct gpu_metrics *metrics);
+void server_metrics_close(struct server_metrics *metrics);
