@@ -4,8 +4,8 @@
 #include "base/interrupt.h"
 #include "load/llm/request_log.h"
 #include "load/screen/level_warnings.h"
+#include "load/server/statistics.h"
 #include "load/stability.h"
-#include "load/statistics.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "load/generator.h"
-#include "load/server_metrics.h"
+#include "load/generator/generator.h"
+#include "load/server/server_metrics.h"
 #include "mpi/plugin.h"
 
 /* Callbacks that report a measurement as it goes. None may be NULL. */

@@ -1,7 +1,7 @@
 /* What the load generator needs of a serving protocol, whatever carries it. */
 #pragma once
 
-#include "load/tensor.h"
+#include "load/inputs/tensor.h"
 #include "net/call.h"
 
 /* One input of a request. It borrows its bytes from the dataset. */

@@ -1,9 +1,9 @@
 /* One run of `laptime load`: from the user's settings to a report. */
 #pragma once
 
+#include "load/inputs/shared_memory.h"
 #include "load/llm/set_up.h"
 #include "load/measure.h"
-#include "load/shared_memory.h"
 #include "net/tls.h"
 
 enum tensor_format { TENSORS_AS_SERVER_TAKES, TENSORS_BINARY, TENSORS_JSON };

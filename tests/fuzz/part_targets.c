@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "io/json_number.h"
 #include "io/stream.h"
-#include "load/tensor.h"
+#include "load/inputs/tensor.h"
 #include "net/proxy.h"
 #include "net/sse.h"
 

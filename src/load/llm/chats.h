@@ -1,7 +1,7 @@
 /* The chats under way in a load. A request that stands alone is a chat of one turn. A zeroed set is empty. */
 #pragma once
 
-#include "load/llm/answer.h"
+#include "load/llm/replies/answer.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "load/llm/reply.h"
+#include "load/llm/replies/reply.h"
 #include "net/http1.h"
 
 #define INTERRUPT_CHECK_NS (50 * NS_PER_MS)

@@ -4,7 +4,7 @@
 #include "io/json_buffer.h"
 #include "io/json_tree.h"
 #include "load/llm/body_secrets.h"
-#include "load/llm/json_members.h"
+#include "load/llm/prompts/json_members.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "load/llm/answer.h"
+#include "load/llm/replies/answer.h"
 
 #include <stdint.h>
 

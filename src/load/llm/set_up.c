@@ -2,8 +2,8 @@
 
 #include "base/units.h"
 #include "load/llm/body_secrets.h"
-#include "load/llm/description.h"
 #include "load/llm/probes.h"
+#include "load/llm/prompts/description.h"
 
 #include <math.h>
 

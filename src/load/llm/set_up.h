@@ -1,8 +1,8 @@
 /* From the user's settings to a client that can load a language model. */
 #pragma once
 
+#include "load/generator/schedule.h"
 #include "load/llm/openai.h"
-#include "load/schedule.h"
 
 /* What the user chose. */
 struct llm_settings {

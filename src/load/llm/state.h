@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/levels.h"
-#include "load/llm/prompts.h"
+#include "load/llm/prompts/prompts.h"
 #include "load/llm/script.h"
 #include "net/call.h"
 
