@@ -4,6 +4,7 @@
 
 #include "internal/json_writer.h"
 #include "io/sink.h"
+#include "load/export/tensors.h"
 #include "load/levels.h"
 #include "load/protocol.h"
 
@@ -31,8 +32,6 @@ bool export_open(struct export *export, const char *path, struct error *err);
 
 void export_begin_level(struct export *export, const struct load_plan *plan, double level);
 
-/* Appends to `responses`, which the caller keeps for a request until it ends. */
-void export_add_response(buffer *responses, int64_t at_ns, const struct tensor *outputs, size_t count);
 /* Spools a request that has succeeded. Its payload must last until the level ends. */
 void export_add_request(struct export *export, const struct exchange *exchange, int64_t due_ns,
                         const buffer *responses);
