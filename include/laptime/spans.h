@@ -2,8 +2,8 @@
  * trace.
  *
  * They are off until lap_spans_start, or until the program is run with LAPTIME_SPANS=FILE, which writes FILE
- * at exit. Defining LAPTIME_NO_SPANS compiles them out. Names and keys are not copied: give literals, or what
- * lap_span_intern returns. */
+ * at exit. LAPTIME_SPANS_LAST=N then keeps each thread's last N. Defining LAPTIME_NO_SPANS compiles them out.
+ * Names and keys are not copied: give literals, or what lap_span_intern returns. */
 #ifndef LAPTIME_SPANS_H
 #define LAPTIME_SPANS_H
 

@@ -1,4 +1,6 @@
 /* Answers GET /metrics with a rendering of the registry, on libmicrohttpd's own thread. */
+#include "internal/platform.h"
+
 #include <laptime/http.h>
 
 #include <arpa/inet.h>
@@ -71,7 +73,7 @@ static lap_status open_socket(const lap_server_options *options, int *fd, uint16
             return LAP_ERROR_ARGUMENT;
     }
     socklen_t size = address.any.sa_family == AF_INET ? sizeof address.v4 : sizeof address.v6;
-    *fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    *fd = lap_platform_open_socket(address.any.sa_family);
     if (*fd < 0 || setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(*fd, &address.any, size) != 0 || listen(*fd, SOMAXCONN) != 0 ||
         getsockname(*fd, &address.any, &size) != 0)

@@ -1,6 +1,7 @@
 #include "internal/json_writer.h"
 
 #include "internal/escape.h"
+#include "internal/platform.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ static inline void write_to_file(void *target, const char *bytes, size_t size)
 {
     FILE *out = target;
     if (size > SHORT_WRITE_BYTES) {
-        fwrite_unlocked(bytes, 1, size, out);
+        lap_platform_write_unlocked(out, bytes, size);
         return;
     }
     for (size_t i = 0; i < size; i++)

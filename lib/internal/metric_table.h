@@ -3,6 +3,7 @@
 
 #include <laptime/metric_table.h>
 
+/* One call of lap_metric_table_add. */
 struct lap_metric_entry {
     char *text; /* owns the block that also holds `short_text` and `category` */
     const char *short_text;
@@ -10,6 +11,7 @@ struct lap_metric_entry {
     double metric;
 };
 
+/* It owns its entries and its names. */
 struct lap_metric_table {
     struct lap_metric_entry *entries;
     size_t count;

@@ -43,6 +43,7 @@ struct lap_family {
     lap_family *_Atomic next;
 };
 
+/* The families of a program. It owns them, and changes under the lock. */
 struct lap_registry {
     struct lap_index index;    /* the families by name */
     lap_family *_Atomic first; /* the families in the order of their making */

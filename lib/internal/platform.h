@@ -1,9 +1,10 @@
-/* All that the library asks of Linux or its C libraries beyond POSIX. A port rewrites platform.c. */
+/* All that the library asks of Linux or its C libraries beyond POSIX. A port rewrites this and platform.c. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 enum { LAP_THREAD_NAME_BYTES = 16 };
 
@@ -28,3 +29,15 @@ struct lap_writer {
 
 /* A stream for one thread at a time. NULL if memory ran out. */
 FILE *lap_platform_open_writer(struct lap_writer *writer);
+
+/* fwrite for a stream that no other thread uses. It is inlined, since JSON is written in small pieces. */
+static inline void lap_platform_write_unlocked(FILE *out, const char *bytes, size_t size)
+{
+    fwrite_unlocked(bytes, 1, size, out);
+}
+
+/* A stream socket that is closed on exec; -1 with errno on failure. It is inlined for liblaptime-http. */
+static inline int lap_platform_open_socket(int family)
+{
+    return socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+}

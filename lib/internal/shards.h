@@ -10,11 +10,13 @@
 #define ACQUIRE(at) atomic_load_explicit(at, memory_order_acquire)
 #define RELEASE(at, value) atomic_store_explicit(at, value, memory_order_release)
 
+/* One thread's part of a counter. */
 struct lap_counter_shard {
     _Atomic uint64_t whole; /* from lap_counter_add */
     _Atomic double real;    /* from lap_counter_add_double */
 };
 
+/* One thread's observations. */
 struct lap_histogram_shard {
     _Atomic double sum;
     _Atomic double min;

@@ -14,6 +14,7 @@ struct lap_ended_span {
     bool is_async; /* it does not nest in the spans of the thread that began it */
 };
 
+/* What a viewer calls a thread. */
 struct lap_thread_name {
     uint32_t id; /* the kernel's thread id */
     char text[LAP_THREAD_NAME_BYTES];

@@ -14,6 +14,7 @@ struct sequence_options {
     uint64_t end_id; /* exclusive */
 };
 
+/* Where one live sequence stands. */
 struct sequence_slot {
     uint64_t id;                     /* of its current sequence */
     const struct step_range *stream; /* the steps of the dataset that the sequence follows */

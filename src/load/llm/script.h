@@ -29,6 +29,7 @@ struct script_chat {
     bool is_busy;       /* it waits for a reply */
 };
 
+/* The steps of all files. It owns them, and their text is in its arena. */
 struct script {
     struct arena arena;
     ARRAY(struct script_step) steps;

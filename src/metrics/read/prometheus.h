@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* One label of a sample, without quotes or escapes. It lasts as long as the sample. */
 struct metric_label {
     const char *name;
     const char *value;

@@ -58,6 +58,7 @@ struct turn {
     bool has_next;         /* the chat could go on */
 };
 
+/* One for each workload, in static storage. */
 struct workload {
     /* These two are NULL if it reads no file. `inspect` fails on a record that cannot be sent. */
     bool (*claims)(const struct record *record);
