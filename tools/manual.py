@@ -75,6 +75,8 @@ def roff(markdown: str) -> Iterator[str]:
             yield f".SH {line.lstrip('# ').upper()}"
         elif line.startswith("- "):
             yield f".IP \\(bu 2\n{inline(line[2:])}"
+        elif numbered := re.match(r"(\d+\.) (.*)", line):
+            yield f".IP {numbered[1]} 3\n{inline(numbered[2])}"
         elif not line:
             headings = []
             yield ".PP"
@@ -82,13 +84,13 @@ def roff(markdown: str) -> Iterator[str]:
             yield inline(line)
 
 
-def man_page(name: str, summary: str, usage: str, source: Path, body: list[str]) -> str:
+def man_page(name: str, summary: str, usage: list[str], source: Path, body: list[str]) -> str:
     head = [
         f".TH {name.upper()} 1",
         ".SH NAME",
         f"{name} \\- {escape(summary)}",
         ".SH SYNOPSIS",
-        escape(usage),
+        "\n.br\n".join(map(escape, usage)),
         ".SH DESCRIPTION",
     ]
     return "\n".join([*head, *roff(source.read_text(encoding="utf-8")), *body, ""])
@@ -142,8 +144,8 @@ def main(laptime: str, folder: Path) -> None:
     def help_of(*words: str) -> str:
         return subprocess.check_output([laptime, *words, "--help"], encoding="utf-8")
 
-    def usage_of(text: str) -> str:
-        return text.splitlines()[0].removeprefix("Usage: ")
+    def usage_of(text: str) -> list[str]:
+        return re.findall(r"^(?:Usage:| {6}) (laptime .*)", text, re.MULTILINE)
 
     verbs = [
         Verb(name, summary, help_of(name))
@@ -153,7 +155,10 @@ def main(laptime: str, folder: Path) -> None:
         name: "\n".join([*shell(verbs), ""])
         for name, shell in [("laptime", bash), ("_laptime", zsh), ("laptime.fish", fish)]
     }
-    others = [".SH SEE ALSO", ", ".join(f"\\fBlaptime\\-{verb.name}\\fR(1)" for verb in verbs)]
+    others = [
+        ".SH VERBS",
+        *(f".TP\n\\fBlaptime\\-{verb.name}\\fR(1)\n{escape(verb.summary)}" for verb in verbs),
+    ]
     files["man1/laptime.1"] = man_page(
         "laptime", "where the time went in ML systems", usage_of(help_of()), ROOT / "docs/output.md", others
     )

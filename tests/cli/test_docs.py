@@ -1,33 +1,66 @@
-"""The docs' commands run, and their links and flags exist."""
+"""The examples of the docs and of --help work, and the links lead somewhere."""
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+import serving_llm
+from doc_examples import PAGES, RELEASED, ROOT, assert_works, blocks, set_up
+from traces import span, trace
 
-ROOT = Path(__file__).parent.parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+VERBS = ["record", "report", "compare", "history", "load", "model", "export"]
 
 
 def commands(page):
-    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).replace("\\\n", "")
-    return [
-        shlex.split(line, comments=True)
-        for line in re.findall(r"^(?:laptime|\./dev run) (.*)", blocks, re.MULTILINE)
+    """The page's lines of the shell that run laptime, but for those that test_release_commands.py runs."""
+    text = re.sub(r" *\\\n *", " ", "".join(blocks(page, "sh"))).replace("./dev run ", "laptime ")
+    for name, value in re.findall(r'^(\w+)="(.*)"$', text, re.MULTILINE):
+        text = text.replace(f"${name} ", f"{value} ")
+    found = re.findall(r"^((?:.* \| )?laptime .*?)(?: +#.*)?$", text, re.MULTILINE)
+    return [command for command in found if command not in RELEASED]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_of_a_page_work(laptime, page):
+    set_up(laptime)
+    for command in commands(page):
+        if "'batch_*'" in command:
+            laptime.write("trace.json.gz", trace(*(span(f"batch_{i}", 10 * i, 9) for i in range(2))))
+        assert_works(laptime, command)
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_the_examples_of_help_work(laptime, verb):
+    set_up(laptime)
+    lines = re.search(r"^Examples:\n(.*?)\n\n", laptime.run(verb, "--help").stdout, re.DOTALL | re.MULTILINE)[
+        1
     ]
+    # Where the examples have notes, those share a column.
+    notes = re.search(r"(?<=\S)  +(?=\w)", lines)
+    column = notes and notes.end() - lines.rfind("\n", 0, notes.end()) - 1
+    for command in (line[:column].strip() for line in lines.splitlines()):
+        if command in RELEASED:
+            continue
+        if command.endswith("old.json new.json"):
+            command = command.replace("&& laptime compare", "&& cp new.json old.json && laptime compare")
+        assert_works(laptime, command)
 
 
-def test_commands_on_the_examples_run(laptime):
-    (laptime.folder / "examples").symlink_to(ROOT / "examples")
-    runnable = [command for page in PAGES for command in commands(page) if "examples/" in "".join(command)]
-    assert len(runnable) > 6
-    for command in runnable:
-        laptime.run(*command)
+def test_the_plain_csv_is_read(laptime):
+    (rows,) = blocks("docs/harnesses.md", "")
+    (row,) = laptime.report(laptime.write("a.csv", rows))["benchmarks"]
+    assert (row["name"], row["unit"], row["runs"]) == ("decode/batch=8", "s", 2)
+
+
+def test_the_prompts_are_sent(laptime):
+    path = laptime.write("prompts.jsonl", blocks("docs/workloads.md", "json")[0])
+    with serving_llm.Server() as server:
+        laptime.run("load", "--service-kind=openai", "-u", server.url, "--prompts", path, "--request-count=3")
+    question, summary, chat = server.bodies[-3:]
+    assert question["messages"] == [{"role": "user", "content": "Why is the sky blue?"}]
+    assert (summary["max_tokens"], chat["messages"][0]["role"], chat["temperature"]) == (200, "system", 0)
 
 
 def test_the_readme_shows_real_output(laptime, example):
@@ -35,14 +68,7 @@ def test_the_readme_shows_real_output(laptime, example):
     assert set(shown.splitlines()) - {"..."} <= set(laptime.run("report", example).stdout.splitlines())
 
 
-@each_page
-def test_flags_exist(laptime, page):
-    for verb, *words in commands(page):
-        known = re.findall(r"--?[\w-]+", laptime.run(verb, "--help").stdout)
-        assert {word for word in words if re.fullmatch(r"--?[a-z][\w-]*", word)} <= set(known)
-
-
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
@@ -88,7 +114,7 @@ def test_the_workflow_keeps_a_history_and_gates_on_it(laptime):
     assert "| **SLOW** | a" in (laptime.folder / "summary.md").read_text()
 
 
-@pytest.mark.parametrize("verb", ["record", "report", "compare", "history", "load", "model", "export"])
+@pytest.mark.parametrize("verb", VERBS)
 def test_help_lists_each_flag_once_and_fits_a_screen(laptime, verb):
     text = laptime.run(verb, "--help").stdout
     flags = re.findall(r"^ {2,6}(-[\w-]+)", text, re.MULTILINE)

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from doc_examples import FIXTURES, blocks
 from recording import ENVIRONMENT, TRAINING, program
 from serving import Model, serve_http
 from traces import span, trace
@@ -142,3 +143,12 @@ recording.report
     assert done.stdout == "4 [4]\n7 [7]\nno steps\n2\n", done.stderr
     assert "laptime.Error: nothing was recorded" in done.stderr
     assert len(laptime.report("t7")["steps"]) == 7
+
+
+def test_the_example_of_the_docs(laptime, api):
+    for name, source in ("trace.json.gz", "gpu"), ("before.json", "before"), ("after.json", "before"):
+        shutil.copy(FIXTURES / f"{source}.json", name)
+    (example,) = blocks("docs/python.md", "python")
+    body = f"{TRAINING}loader, step = [1] * 5, train\n{example}print(set(ops['layer']))"
+    done = python(*program(laptime, body))
+    assert "5 steps" in done.stdout and done.stdout.endswith("{'device'}\n"), done.stderr

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from doc_examples import blocks
 
 HERE = Path(__file__).parent
 
@@ -31,6 +32,26 @@ def test_pytorch_agrees_with_key_averages(laptime, cache):
 def test_the_example_can_be_recorded_again(laptime, cache, example):
     record(laptime, cache / "conda", example.with_name("record_transformer.py"), "again.json.gz")
     assert len(laptime.report("again.json.gz")["steps"]) == len(laptime.report(example)["steps"]) == 10
+
+
+def test_the_recipe_for_pytorch(laptime, cache):
+    prelude = "import torch\nloader, step = [torch.ones(8, 8)] * 12, torch.nn.Linear(8, 8)\n"
+    record(laptime, cache / "conda", "-c", prelude + blocks("docs/recipes.md", "python")[0])
+    assert len(laptime.report("trace.json.gz")["steps"]) == 8
+
+
+def test_the_recipe_for_onnx_runtime(laptime, cache):
+    prelude = (HERE / "record/onnx_runtime.py").read_text().partition("\noptions =")[0]
+    prelude += "open('model.onnx', 'wb').write(model.SerializeToString())\n"
+    prelude += "inputs = {'x': np.ones((256, 256), np.float32)}\n"
+    path = record(laptime, cache / "conda", "-c", prelude + blocks("docs/recipes.md", "python")[1])
+    assert len(laptime.report(path.strip())["steps"]) == 8
+
+
+def test_the_recipe_for_jax(laptime, cache):
+    prelude = "import jax\nbatch, step = jax.numpy.ones((8, 8)), jax.jit(lambda x: x @ x)\n"
+    record(laptime, cache / "pypi", "-c", prelude + blocks("docs/profilers.md", "python")[0])
+    assert len(laptime.report("logs")["steps"]) == 8
 
 
 def test_onnx_runtime(laptime, cache):

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from doc_examples import blocks
 from installing import ROOT, assert_reports, run
 
 BUILD = Path(os.environ.get("LAPTIME", ROOT / "build/laptime")).parent
@@ -26,7 +27,7 @@ def test_the_link_shadows_nothing(prefix, example):
     assert "laptime load" in run(prefix / "libexec/laptime/perf_analyzer", "--help")
 
 
-@pytest.mark.parametrize("verb", ["report", "compare", "load", "export", "model"])
+@pytest.mark.parametrize("verb", ["record", "report", "compare", "history", "load", "export", "model"])
 def test_a_man_page_has_the_docs_and_every_option(prefix, verb):
     page = subprocess.run(
         [
@@ -44,6 +45,9 @@ def test_a_man_page_has_the_docs_and_every_option(prefix, verb):
     )
     usage = re.sub(r"\nRefused:\n.*?\n\n", "\n", run(prefix / "bin/laptime", verb, "--help"), flags=re.DOTALL)
     assert page.stderr == ""
+    assert page.stdout.split("DESCRIPTION")[0].count(f"laptime {verb} ") == len(
+        re.findall(r"^(?:Usage:| {6}) laptime ", usage, re.MULTILINE)
+    )
     assert all(
         flag in page.stdout.split("\nOPTIONS\n")[1]
         for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage, re.MULTILINE)
@@ -86,7 +90,7 @@ def test_the_debian_package(tmp_path, example):
 
 
 def test_fetch_content_needs_none_of_the_programs_dependencies(tmp_path):
-    recipe = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)[1]
+    recipe = blocks("docs/install.md", "cmake")[0]
     shutil.copy(ROOT / "examples/instrumented/instrumented.c", tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.21)\nproject(app C)\nadd_executable(app instrumented.c)\n{recipe}"

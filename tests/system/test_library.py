@@ -9,11 +9,13 @@ import subprocess
 import time
 import urllib.parse
 import urllib.request
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from doc_examples import blocks
+from installing import ROOT, run
 
-ROOT = Path(__file__).parent.parent.parent
 pytestmark = pytest.mark.skipif(
     bool(os.environ.get("LAPTIME_SANITIZE")), reason="it links unsanitized programs"
 )
@@ -37,12 +39,6 @@ int main()
     return lap_registry_write(registry, LAP_PROMETHEUS_TEXT, "out.prom");
 }
 """
-
-
-def run(*command, **options):
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=300, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def get(url, **headers):
@@ -89,6 +85,33 @@ def test_report_reads_its_spans_and_metrics(laptime, program):
     assert not tables.get("warnings")
     rows = {row["name"]: row for row in laptime.report(laptime.write("a.prom", scrape))["metrics"]}
     assert (rows["toy_batch_size"]["count"], rows["toy_batch_size"]["mean"]) == (200, 2.5)
+
+
+def test_the_examples_of_the_docs(laptime, prefix):
+    code = "".join(blocks("docs/library.md", "c") + blocks("docs/xla.md", "c"))
+    headers = ["laptime/metrics.h", "laptime/spans.h", "laptime/metric_table.h", "stdio.h", "stdlib.h"]
+    text = (
+        "".join(f"#include <{header}>\n" for header in headers) + f"int main(void) {{ int id = 7;\n{code}}}"
+    )
+    program = compile_with_pkg_config(prefix, "cc", laptime.folder / laptime.write("docs.c", text))
+    printed = run(program, cwd=laptime.folder, env=os.environ | {"LAPTIME_SPANS": "trace.json"})
+    assert "508,744 (84.79%" in printed
+    assert 'requests_total{model="resnet"} 1' in (laptime.folder / "app.prom").read_text()
+    assert {row["name"] for row in laptime.report("trace.json")["ops"]} == {"decode", "request"}
+
+
+def test_the_environment_keeps_the_last_spans(laptime, program):
+    run(
+        program,
+        cwd=laptime.folder,
+        env=os.environ | {"LAPTIME_SPANS": "trace.json", "LAPTIME_SPANS_LAST": "2"},
+    )
+    spans = [
+        event
+        for event in json.loads((laptime.folder / "trace.json").read_text())["traceEvents"]
+        if "dur" in event
+    ]
+    assert set(Counter(span["tid"] for span in spans).values()) == {2}
 
 
 def test_links_statically_and_compiles_spans_out(laptime, prefix):
