@@ -24,7 +24,9 @@ def parse_options(words: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--item", action="store_true", help="read the loss in every step")
     parser.add_argument("--checks", action="store_true", help="look for NaN after every layer")
     parser.add_argument("--plain-attention", action="store_true")
-    parser.add_argument("--pageable-mb", type=int, default=0, help="copy this much to the device in every step")
+    parser.add_argument(
+        "--pageable-mb", type=int, default=0, help="copy this much to the device in every step"
+    )
     parser.add_argument("--device", default="cuda")
     return parser.parse_args(words)
 
@@ -83,7 +85,9 @@ def capture(update: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
 def make_step(options: argparse.Namespace) -> Callable[[], None]:
     torch.manual_seed(0)
     layers = [Layer(options) for _ in range(options.layers)]
-    model = nn.Sequential(nn.Embedding(VOCABULARY, options.width), *layers, nn.Linear(options.width, VOCABULARY))
+    model = nn.Sequential(
+        nn.Embedding(VOCABULARY, options.width), *layers, nn.Linear(options.width, VOCABULARY)
+    )
     model.to(options.device, getattr(torch, options.precision))
     optimizer = torch.optim.AdamW(model.parameters(), 1e-5, fused=True, capturable=options.mode == "graph")
     if options.mode in ("compiled", "reduce-overhead"):

@@ -57,6 +57,9 @@ static const char *owner_name(const struct analysis_context *analysis, uint32_t 
 /* The same as the overview sees it, for which a container is no operator. */
 static const char *shown_owner_name(const struct analysis_context *analysis, struct group_key key)
 {
+    const char *stated = stated_owner(analysis, key.op);
+    if (stated && kinds_is_container(stated))
+        return NULL;
     return owner_name(analysis, key.op,
                       analysis_operator_of(analysis, &analysis->origins.items[key.shown_origin]));
 }
@@ -242,8 +245,10 @@ static void add_shown_work(struct analysis_context *analysis, const struct kerne
     if (!shown_owner_name(analysis, key))
         owner = origin->owner == NO_OP ? OWNER_NONE : OWNER_CONTAINER;
 
-    breakdowns_add(breakdowns, work, group->label, kind, owner, owner == OWNER_OPERATOR ? "" : name,
-                   key.is_unfused_attention, group->work);
+    bool is_pageable = launch_copy_is_pageable(analysis->trace, &analysis->trace->ops.items[key.op]);
+    breakdowns_add(breakdowns, work, group->label, kind, owner,
+                   owner == OWNER_OPERATOR && !is_pageable ? "" : name, key.is_unfused_attention,
+                   group->work);
     breakdowns_add(breakdowns, kernels, owner_name(analysis, key.op, origin->owner), name, group->work);
     bool is_fusable = can_fuse(analysis, group);
     origins_add_work(analysis, origin, kind, group->label, group->work, is_fusable);

@@ -16,8 +16,10 @@ enum {
 /* Shares of the window, and of the work. They are below those of the findings, since ranks differ. */
 #define LEAST_STAKE 0.02
 #define LEAST_DOMINANT 0.2
-/* Steps whose mean is further from that of all do not stand for them. */
+/* Steps whose mean is further from the usual step do not stand for all. */
 #define MOST_ERROR 0.15
+/* A larger difference between profiled steps and others is waiting, as for a full queue. */
+#define LEAST_HOST_FACTOR 0.25
 
 struct trial {
     enum scenario scenario;
@@ -153,13 +155,46 @@ static struct plan make_plan(const struct analysis_context *analysis)
     return plan;
 }
 
-static void run_plan(struct plan *plan, struct replay *replay, double weight_ns)
+/* The share of the host's own time that is not the profiler's, where `laptime record` has measured that.
+ * Beside a device it decides how far a change can go before the host sets the pace. */
+static double unprofiled_host_factor(const struct analysis_context *analysis, struct replay *replay)
 {
-    double unchanged_ns = (double)MAX(replay_period_ns(replay->unchanged), 1);
+    enum { HALVINGS = 7 };
+    double on_ns = (double)recording_number(analysis->recording, FACT_PROFILED_STEP_NS);
+    double off_ns = (double)recording_number(analysis->recording, FACT_UNPROFILED_STEP_NS);
+    if (off_ns == 0 || on_ns <= off_ns || !analysis_has_devices(analysis) ||
+        replay->unchanged.step_ns == NO_VALUE)
+        return 1;
+    struct change changes[] = {{SELECT_DEVICE, 0}, {SELECT_HOST, 0}};
+    int64_t host_ns = replay_run(replay, changes, 1).step_ns;
+    host_ns -= replay_run(replay, changes, 2).step_ns;
+    double high = fmax(1 - (on_ns - off_ns) / (double)MAX(host_ns, 1), LEAST_HOST_FACTOR);
+
+    /* The device hid a part of the profiler's time, so the host may have to be faster still for the step to
+     * be as short as it was measured. */
+    double low = LEAST_HOST_FACTOR;
+    double shortest_ns = (double)replay_run(replay, &(struct change){SELECT_HOST, low}, 1).step_ns;
+    double wanted_ns = fmax((double)replay->unchanged.step_ns * off_ns / on_ns, 1.01 * shortest_ns);
+    for (int i = 0; i < HALVINGS; i++) {
+        struct change middle = {SELECT_HOST, (low + high) / 2};
+        if ((double)replay_run(replay, &middle, 1).step_ns > wanted_ns)
+            high = middle.factor;
+        else
+            low = middle.factor;
+    }
+    return high;
+}
+
+static void run_plan(const struct analysis_context *analysis, struct plan *plan, struct replay *replay,
+                     double weight_ns)
+{
+    struct change host = {SELECT_HOST, unprofiled_host_factor(analysis, replay)};
+    struct replay_times unchanged = host.factor < 1 ? replay_run(replay, &host, 1) : replay->unchanged;
+    double unchanged_ns = (double)MAX(replay_period_ns(unchanged), 1);
     for (size_t i = 0; i < plan->predictions.count; i++) {
         struct prediction *prediction = &plan->predictions.items[i];
-        struct change changes[] = {plan->changes.items[i],
-                                   {SELECT_COMMUNICATION, prediction->communication_percent / 100.0}};
+        struct change changes[] = {
+            plan->changes.items[i], {SELECT_COMMUNICATION, prediction->communication_percent / 100.0}, host};
         double share = 1;
         if (prediction->scenario != SCENARIO_NONE || prediction->communication_percent < 100)
             share = (double)replay_period_ns(replay_run(replay, changes, COUNT_OF(changes))) / unchanged_ns;
@@ -183,7 +218,7 @@ static bool predict(struct analysis_context *analysis, struct plan *plan, struct
     }
     ok = ok && replay_rank_count(&replay) == graphs.count;
     if (ok)
-        run_plan(plan, &replay, weight_ns);
+        run_plan(analysis, plan, &replay, weight_ns);
     replay_close(&replay);
     dependencies_list_free(&graphs);
     return ok;

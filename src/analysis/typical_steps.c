@@ -11,10 +11,9 @@ static bool is_steady(const struct summary_step *step, enum stage stage)
 }
 
 /* Takes the best run of that length, if there is one. */
-static void try_length(const struct step_index *index, enum stage stage, size_t length,
+static void try_length(const struct step_index *index, enum stage stage, size_t length, double usual_ns,
                        struct typical_steps *typical)
 {
-    double mean_ns = fmax(typical->all_ns / (double)typical->all_count, 1);
     double sum_ns = 0;
     for (size_t first = 0, end = 1; end <= index->steps.count; end++) {
         if (!is_steady(&index->steps.items[end - 1], stage) ||
@@ -27,7 +26,7 @@ static void try_length(const struct step_index *index, enum stage stage, size_t 
         sum_ns += (double)index->steps.items[end - 1].step_ns;
         if (end - first > length)
             sum_ns -= (double)index->steps.items[first++].step_ns;
-        double error = fabs(sum_ns / (double)length / mean_ns - 1);
+        double error = fabs(sum_ns / (double)length / usual_ns - 1);
         if (end - first == length && error < typical->error) {
             typical->range = (struct step_range){first, end};
             typical->error = error;
@@ -43,8 +42,11 @@ struct typical_steps typical_steps_find(const struct analysis_context *analysis,
         typical.all_count += is_steady(step, stage);
         typical.all_ns += is_steady(step, stage) ? (double)step->step_ns : 0;
     }
+    double median_ns = step_list_median_ns(&analysis->steps.steps, stage, 0);
+    double mean_ns = typical.all_ns / (double)MAX(typical.all_count, 1);
+    double usual_ns = fmax(mean_ns > BURSTS_RATIO * median_ns ? mean_ns : fmin(median_ns, mean_ns), 1);
     for (size_t length = MIN(most, typical.all_count); length > 0 && typical.error > NEAR_ENOUGH; length--)
-        try_length(&analysis->steps, stage, length, &typical);
+        try_length(&analysis->steps, stage, length, usual_ns, &typical);
     return typical;
 }
 

@@ -9,10 +9,10 @@ struct typical_steps {
     struct step_range range; /* empty if the stage has no such step */
     size_t all_count;
     double all_ns;
-    double error; /* of their mean from that of all, as a share */
+    double error; /* of their mean from the usual step, as a share */
 };
 
-/* At most `most` steps, whose mean is near that of all. */
+/* At most `most` steps, whose mean is near the usual step: the median or, with bursts, the mean of all. */
 struct typical_steps typical_steps_find(const struct analysis_context *analysis, enum stage stage,
                                         size_t most);
 

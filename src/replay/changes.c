@@ -118,7 +118,7 @@ static bool selects(const struct change *change, const struct activity *activity
     case SELECT_TAG:
         return activity->tags & change->number;
     case SELECT_LABEL:
-        return activity->label == label && !(activity->tags & TAG_UNFUSED_ATTENTION);
+        return activity->label == label && !(activity->tags & (TAG_UNFUSED_ATTENTION | TAG_PAGEABLE));
     case SELECT_KIND:
         return is_device && activity->kind == change->number;
     }
@@ -150,6 +150,11 @@ void changes_apply(struct change *changes, size_t count, const struct dependenci
         factors[i] = 1;
     for_each (change, changes, count)
         apply_change(change, graph, factors);
+    for (size_t i = 0; i < graph->activities.count; i++) {
+        const struct activity *wait = &graph->activities.items[i];
+        if (wait->role == ACTIVITY_BLOCKED && wait->parent != NO_ACTIVITY && factors[i] != FACTOR_REMOVED)
+            factors[i] = factors[wait->parent];
+    }
 }
 
 static bool refuse_name(const struct change *change, const struct dependencies *graph, struct error *err)

@@ -21,7 +21,7 @@ enum activity_role {
     ACTIVITY_HOST,
     ACTIVITY_SYNC, /* the own time of a call that synchronises */
     ACTIVITY_DEVICE,
-    ACTIVITY_BLOCKED,    /* a call's wait for a device */
+    ACTIVITY_BLOCKED,    /* a call's wait for a device; it scales with its parent, if it has one */
     ACTIVITY_QUEUE_FULL, /* a launch's wait for room in the queue */
 };
 

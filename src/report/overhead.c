@@ -17,8 +17,8 @@ struct overhead_row {
 /* The share is NaN if the recording was not timed. */
 static struct overhead_row row_of(const struct recording *recording)
 {
-    int64_t on_ns = strtoll(recording->facts[FACT_PROFILED_STEP_NS], NULL, 10);
-    int64_t off_ns = strtoll(recording->facts[FACT_UNPROFILED_STEP_NS], NULL, 10);
+    int64_t on_ns = recording_number(recording, FACT_PROFILED_STEP_NS);
+    int64_t off_ns = recording_number(recording, FACT_UNPROFILED_STEP_NS);
     if (on_ns <= 0 || off_ns <= 0)
         return (struct overhead_row){.share = NAN};
     return (struct overhead_row){recording->file, on_ns, off_ns, fraction_of(MAX(on_ns - off_ns, 0), on_ns)};
@@ -52,41 +52,53 @@ bool overhead_is_known(const struct summary *summary)
     return !isnan(mean_of(summary).share);
 }
 
+/* Shares of the window. The profiler costs the host a little for each operator. A device sees that as a
+ * longer wait for launches, and then for the next batch. Without one, it is in the operators' own times. */
+struct inflation {
+    double of_host;
+    double of_input;
+};
+
+static struct inflation inflation_of(const struct summary *summary)
+{
+    struct report_window window = window_of(summary);
+    double stalls[STALL_COUNT] = {0};
+    array_for_each (row, &summary->breakdowns.stalls) {
+        if (row->layer == summary_timed_layer(summary) && window.ns > 0)
+            stalls[row->cause] += (double)row->ns / window.ns;
+    }
+    if (!window.is_on_device)
+        return (struct inflation){fmax(1 - stalls[STALL_INPUT], 0)};
+    return (struct inflation){fmin(stalls[STALL_LAUNCH] + stalls[STALL_SYNC], 1), stalls[STALL_INPUT]};
+}
+
 void overhead_say(struct document *document, const struct summary *summary)
 {
     struct overhead_row mean = mean_of(summary);
+    struct inflation inflation = inflation_of(summary);
     const char *where = summary_has_devices(summary) ? " on the host" : "";
-    if (mean.share >= LEAST_OVERHEAD)
+    if (isnan(mean.share))
+        return;
+    if (*where && inflation.of_host + inflation.of_input < LEAST_OVERHEAD)
+        document_go_on(document, TONE_QUIET,
+                       "Recording did not slow the step: the %s hardly waited for the host.",
+                       summary_device_word(summary));
+    else if (mean.share >= LEAST_OVERHEAD)
         document_go_on(document, TONE_PLAIN,
                        "Recording slowed a step%s from %s to %s (+%.0f%%); findings are discounted by that.",
                        where, format_duration(mean.unprofiled_step_ns).text,
                        format_duration(mean.profiled_step_ns).text, 100 * mean.share / (1 - mean.share));
-    else if (!isnan(mean.share))
+    else
         document_go_on(document, TONE_QUIET,
                        "Recording cost too little to measure: a step took %s%s without it.",
                        format_duration(mean.unprofiled_step_ns).text, where);
 }
 
-/* The profiler costs the host a little for each operator. A device sees that as a longer wait for launches.
- * Without one, it is in the operators' own times. Loading data and waiting for peers take as long as ever. */
-static bool is_inflated(const struct findings *findings, const struct finding *finding)
+static bool blames_host(const struct findings *findings, const struct finding *finding)
 {
     if (findings->window.is_on_device)
         return text_is(finding->kind, "launch_bound") || text_is(finding->kind, "host_sync");
     return text_starts_with(finding->kind, "unfused") || text_is(finding->kind, "dominant_op");
-}
-
-/* The share of the window over which the overhead is spread. */
-static double inflated_share(const struct findings *findings)
-{
-    double share = findings->window.is_on_device ? 0 : 1;
-    for_each (finding, findings->list, findings->count) {
-        if (findings->window.is_on_device && is_inflated(findings, finding))
-            share += finding->share;
-        if (!findings->window.is_on_device && text_is(finding->kind, "input_bound"))
-            share -= finding->share;
-    }
-    return fmin(share, 1);
 }
 
 static int64_t scaled(int64_t ns, double factor)
@@ -94,36 +106,50 @@ static int64_t scaled(int64_t ns, double factor)
     return ns == NO_VALUE ? NO_VALUE : llround(fmin((double)ns * factor, 0x1p62));
 }
 
-/* The finding keeps `kept` of its time, and the window `window_kept` of its own. */
+/* The finding keeps `kept` of its time, the window `window_kept` of its own, and the baseline `step_kept`. */
 static void discount(const struct findings *findings, struct finding *finding, double kept,
-                     double window_kept)
+                     double window_kept, double step_kept)
 {
     finding->cost_ns = scaled(finding->cost_ns, kept);
     finding->step_ns = scaled(finding->step_ns, kept);
     finding->share = fmin(finding->share * kept / window_kept, 1);
     if (finding->change) {
-        int64_t gain_ns = scaled(findings->baseline_ns - finding->predicted_ns, kept);
-        finding->predicted_ns = MAX(scaled(findings->baseline_ns, window_kept) - gain_ns, 0);
+        /* Beside a device, the replay has left the profiler's time out already. */
+        int64_t gain_ns = scaled(findings->baseline_ns - finding->predicted_ns,
+                                 findings->window.is_on_device ? step_kept : kept);
+        finding->predicted_ns = MAX(scaled(findings->baseline_ns, step_kept) - gain_ns, 0);
     }
 }
 
 bool overhead_discount(struct findings *findings)
 {
     double overhead = mean_of(findings->summary).share;
-    double inflated = inflated_share(findings);
-    if (!(overhead >= LEAST_OVERHEAD) || inflated <= 0)
+    struct inflation inflation = inflation_of(findings->summary);
+    if (!(overhead >= LEAST_OVERHEAD) || inflation.of_host + inflation.of_input < LEAST_OVERHEAD)
         return false;
-    /* What is more than that was hidden behind the device's work, or the loader's. */
-    double removed = fmin(overhead, inflated);
+    /* What is more than these was hidden behind the device's work. */
+    double from_host = fmin(overhead, inflation.of_host);
+    double from_input = fmin(overhead - from_host, inflation.of_input);
+    double window_kept = 1 - from_host - from_input;
+    /* The stalls may all lie in a few steps, and then the median step has none to lose. */
+    double unstalled_ns = (1 - inflation.of_host - inflation.of_input) * findings->window.ns /
+                          window_divisor(&findings->window);
+    double step_kept = window_kept;
+    if (findings->window.is_on_device && findings->baseline_ns > 0)
+        step_kept = fmax(window_kept, fmin(unstalled_ns / (double)findings->baseline_ns, 1));
     size_t count = 0;
     for_each (finding, findings->list, findings->count) {
-        bool was_inflated = is_inflated(findings, finding);
-        discount(findings, finding, was_inflated ? 1 - removed / inflated : 1, 1 - removed);
-        if (!was_inflated || finding->share >= NOTABLE)
+        double kept = 1;
+        if (from_host > 0 && blames_host(findings, finding))
+            kept -= from_host / inflation.of_host;
+        if (from_input > 0 && text_is(finding->kind, "input_bound"))
+            kept -= from_input / inflation.of_input;
+        discount(findings, finding, kept, window_kept, step_kept);
+        if (kept == 1 || finding->share >= NOTABLE)
             findings->list[count++] = *finding;
     }
     findings->count = count;
-    findings->baseline_ns = scaled(findings->baseline_ns, 1 - removed);
+    findings->baseline_ns = scaled(findings->baseline_ns, step_kept);
     return true;
 }
 

@@ -153,7 +153,7 @@ static void warn_of_missing(struct document *document, const struct job *job)
     enum { MOST_RANGES = 6 };
     int64_t world_size = job->rows[job->count - 1].rank + 1, missing = 0;
     for (size_t i = 0; i < job->count; i++) {
-        long long said = strtoll(job->rows[i].recording->facts[FACT_WORLD_SIZE], NULL, 10);
+        long long said = recording_number(job->rows[i].recording, FACT_WORLD_SIZE);
         world_size = MAX(world_size, MIN(said, INT32_MAX));
     }
     buffer text = {0};

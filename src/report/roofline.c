@@ -12,7 +12,7 @@
 
 static double stated(const struct recording *recording, enum trace_fact fact)
 {
-    return (double)strtoll(recording->facts[fact], NULL, 10);
+    return (double)recording_number(recording, fact);
 }
 
 const struct peaks *roofline_peaks(struct peak_finder *finder, const char *device)

@@ -52,7 +52,7 @@ struct work_row {
     const char *name;
     enum kind kind;
     enum work_owner owner;
-    const char *kernel; /* the whole name where `name` is a short one, and otherwise "" */
+    const char *kernel; /* the whole name where `name` is a short one, or of a pageable copy; otherwise "" */
     bool is_unfused_attention;
     struct work_sums work;
 };

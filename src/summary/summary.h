@@ -215,6 +215,13 @@ bool summary_has_devices(const struct summary *summary);
 /* "GPU", "TPU" or "NPU". */
 const char *summary_device_word(const struct summary *summary);
 
+/* A fact that is a count or a size; 0 if it is not known. */
+static inline int64_t recording_number(const struct recording *recording, enum trace_fact fact)
+{
+    int64_t number = strtoll(recording->facts[fact], NULL, 10);
+    return MAX(number, 0);
+}
+
 /* Files with and without device work share no sum, rate or median. So where there are both, the overview, the
  * findings and compare describe only the former. */
 static inline bool recording_is_described(const struct recording *recording, bool summary_has_devices)

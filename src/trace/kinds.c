@@ -6,7 +6,8 @@
 bool kinds_is_container(const char *name)
 {
     return text_is(name, "[CUDA graph]") || text_starts_with(name, "Torch-Compiled Region") ||
-           text_starts_with(name, "## Call CompiledFxGraph") || text_starts_with(name, "CompiledFunction") ||
+           text_starts_with(name, "command_buffer") || text_starts_with(name, "## Call CompiledFxGraph") ||
+           text_starts_with(name, "CompiledFunction") ||
            text_starts_with(name, "autograd::engine::evaluate_function: CompiledFunction");
 }
 

@@ -298,7 +298,9 @@ class Hooks:
         kind = Kind.REPLAYED_UPDATE if graph in self.graphs_with_update else Kind.REPLAY
         election, key = recorder.election, (kind, id(graph))
         is_loop = kind is Kind.REPLAYED_UPDATE or not recorder.job.on_signal
-        source = election.sources.get(key) or election.add(key, Source(kind, "a replay of a CUDA graph", is_loop))
+        source = election.sources.get(key) or election.add(
+            key, Source(kind, "a replay of a CUDA graph", is_loop)
+        )
         recorder.begin()
         return source, recorder.enter(source)
 

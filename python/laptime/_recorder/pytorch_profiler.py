@@ -80,7 +80,17 @@ class TorchProfiler:
         )
         self.has_marks = False
         self.before_start()
-        self.call(self.profile.start)
+        self.call(self.profile.prepare_trace)
+        if self.torch.cuda.is_initialized():
+            self.touch_device()
+        self.call(self.profile.start_trace)
+
+    def touch_device(self) -> None:
+        """CUPTI takes milliseconds to get a buffer at each thread's first launch, which would slow the first step."""
+        with contextlib.suppress(Exception), self.torch.inference_mode(False), self.torch.enable_grad():
+            one = self.torch.ones((), device="cuda", requires_grad=True)
+            if self.is_training():
+                one.neg().backward()  # on autograd's thread
 
     def stop(self, path: Path | None) -> None:
         profile, self.profile = self.profile, None

@@ -239,7 +239,7 @@ static enum dtype tensor_precision_of(const struct recording *recording)
     if (peaks.model)
         return tensor_precision(&peaks);
     bool has_tf32 = strstr(recording->facts[FACT_DEVICE], "NVIDIA") &&
-                    strtoll(recording->facts[FACT_COMPUTE_MAJOR], NULL, 10) >= AMPERE;
+                    recording_number(recording, FACT_COMPUTE_MAJOR) >= AMPERE;
     return has_tf32 ? DTYPE_TF32 : DTYPE_UNKNOWN;
 }
 

@@ -8,8 +8,6 @@
 
 /* A smaller share of the step is no gain. */
 #define LEAST_GAIN 0.015
-/* From this ratio of the mean step to the median, stalls come in bursts, which the median does not hold. */
-#define BURSTS 1.15
 
 /* A recording, and the share of its communication that is transfer and not waiting. */
 struct predictor {
@@ -144,7 +142,7 @@ static const char *take_out_waits(const struct findings *findings, struct predic
     struct job job = ranks_of(findings->arena, findings->summary);
     if (job.count < 2 || job.count != predictors->count ||
         job.rows[job.count - 1].rank >= (int64_t)job.count ||
-        strtoll(first->facts[FACT_WORLD_SIZE], NULL, 10) > (long long)job.count)
+        recording_number(first, FACT_WORLD_SIZE) > (int64_t)job.count)
         return missing;
     for (size_t i = 0; i < job.count; i++) {
         if (job.rows[i].wait_ns == NO_VALUE || job.rows[i].recording->host_comm_ns)
@@ -199,7 +197,7 @@ static void set_baseline(struct findings *findings, const struct predictors *pre
     }
     samples_sort(times.items, times.count);
     double median_ns = times.count ? samples_quantile(times.items, times.count, 0.5) : 0;
-    bool has_bursts = steady_ns > BURSTS * median_ns * steady_count;
+    bool has_bursts = steady_ns > BURSTS_RATIO * median_ns * steady_count;
     findings->baseline = has_bursts ? "the mean step" : "a step";
     findings->baseline_ns = llround(has_bursts ? steady_ns / steady_count : median_ns);
     array_free(&times);

@@ -9,6 +9,8 @@ enum { SUMMARY_SAMPLED_STEPS = 256 };
 
 /* A step is slow if it takes this many times the usual step of its stage. */
 #define SLOW_STEP_RATIO 1.5
+/* From this ratio of the mean step to the median, stalls come in bursts, which the median does not hold. */
+#define BURSTS_RATIO 1.15
 
 struct summary_step {
     int64_t number;

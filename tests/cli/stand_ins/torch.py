@@ -120,6 +120,12 @@ class Profile:
         self.profiler, self.settings = Kineto(), settings
 
     def start(self):
+        self.prepare_trace()
+
+    def start_trace(self):
+        pass
+
+    def prepare_trace(self):
         if os.environ.get("FAULT") == "start":
             raise RuntimeError("no profiler today")
         sessions.append(self.settings)
