@@ -1,6 +1,6 @@
 """A small transformer that trains on a GPU, with the usual faults and their cures as options.
 
-It is the program behind tests/cli/fixtures/cuda and bench/what_if_gpu.py. It prints its time for a step, in ns.
+It is behind tests/cli/fixtures/cuda, examples/h100*.json.gz and what_if_gpu.py. It prints a step's ns.
 """
 
 import argparse
@@ -31,7 +31,7 @@ def parse_options(words: list[str] | None = None) -> argparse.Namespace:
     return parser.parse_args(words)
 
 
-class Layer(nn.Module):
+class Layer(nn.Module):  # type: ignore[misc]
     def __init__(self, options: argparse.Namespace) -> None:
         super().__init__()
         self.options, width = options, options.width

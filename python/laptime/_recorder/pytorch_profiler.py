@@ -86,7 +86,7 @@ class TorchProfiler:
         self.call(self.profile.start_trace)
 
     def touch_device(self) -> None:
-        """CUPTI takes milliseconds to get a buffer at each thread's first launch, which would slow the first step."""
+        """CUPTI takes milliseconds to get a buffer at a thread's first launch. That must be in no step."""
         with contextlib.suppress(Exception), self.torch.inference_mode(False), self.torch.enable_grad():
             one = self.torch.ones((), device="cuda", requires_grad=True)
             if self.is_training():

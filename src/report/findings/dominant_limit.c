@@ -162,7 +162,7 @@ static struct limit_advice advise_tensor_cores(struct arena *arena, const struct
     return (struct limit_advice){
         arena_printf(arena, "%s, but fp32 forgoes the tensor cores' %s, at %.1f times that peak. Try %s",
                      state, dtype_name(better), peaks[better] / peaks[DTYPE_FP32], way_to(better)),
-        arena_printf(arena, "At the limit of %s", dtype_name(better)),
+        arena_printf(arena, "With it alone at the limit of %s", dtype_name(better)),
         evidence->tensor_limit_ns / evidence->ns};
 }
 

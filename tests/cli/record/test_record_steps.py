@@ -74,7 +74,7 @@ for _ in range(40):
 
 
 def test_a_graph_without_the_update_is_a_part_of_the_step(laptime):
-    body = "graph = torch.cuda.CUDAGraph()\nfor _ in range(30):\n    graph.replay(), graph.replay()\n    train(1)"
+    body = "graph = torch.cuda.CUDAGraph()\nfor _ in range(30): graph.replay(), graph.replay(), train(1)"
     assert calls(record(laptime, TRAINING + body), "cudaGraphLaunch") == 20
 
 
