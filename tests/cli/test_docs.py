@@ -63,8 +63,9 @@ def test_the_prompts_are_sent(laptime):
     assert (summary["max_tokens"], chat["messages"][0]["role"], chat["temperature"]) == (200, "system", 0)
 
 
-def test_the_readme_shows_real_output(laptime, example):
-    shown = re.search(r"```\n(transformer.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+def test_the_readme_shows_real_output(laptime):
+    example = ROOT / "examples/h100.json.gz"
+    shown = re.search(r"```\n(h100.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     assert set(shown.splitlines()) - {"..."} <= set(laptime.run("report", example).stdout.splitlines())
 
 
