@@ -2,6 +2,7 @@
 
 #include "base/input_limits.h"
 #include "io/csv_split.h"
+#include "io/streamed_csv.h"
 
 #include <strings.h>
 
@@ -187,19 +188,9 @@ static char find_delimiter(struct slice head, const char *const *required)
     return '\0';
 }
 
-static bool mentions(struct slice line, const char *name)
-{
-    size_t length = strlen(name);
-    for (size_t i = 0; i + length <= line.size; i++) {
-        if ((line.bytes[i] | 0x20) == (*name | 0x20) && strncasecmp(line.bytes + i, name, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool mentions_all(struct slice line, const char *const *names)
 {
-    while (*names && mentions(line, *names))
+    while (*names && streamed_csv_header_has(line, *names))
         names++;
     return *names == NULL;
 }

@@ -1,13 +1,12 @@
+/* Finds the documents in a text, and parses them within the limits. */
 #include "io/json_tree.h"
 
 #include "base/input_limits.h"
-#include "internal/escape.h"
 #include "io/json.h"
 #include "io/json_wide_integers.h"
 #include "io/stream.h"
 
 #include <json_tokener.h>
-#include <math.h>
 
 typedef ARRAY(struct slice) slice_list;
 
@@ -224,101 +223,4 @@ json_object *json_tree_read(const char *path, struct error *err)
         document = json_tree_parse(stream_window(&stream), err);
     stream_close(&stream);
     return document;
-}
-
-bool json_tree_append_string(buffer *out, struct slice text)
-{
-    bool is_exact = true;
-    buffer_append_text(out, "\"");
-    for (size_t i = 0, length = 0; i < text.size; i += length) {
-        char character[5] = {0};
-        int32_t code = 0;
-        memcpy(character, text.bytes + i, MIN(text.size - i, sizeof character - 1));
-        length = lap_utf8_decode(character, &code);
-        if (code == LAP_BAD_UTF8) {
-            is_exact = false;
-            buffer_append_text(out, "\\ufffd");
-        } else if (code < ' ') {
-            buffer_printf(out, "\\u%04x", code);
-        } else if (code == '"' || code == '\\') {
-            buffer_printf(out, "\\%c", code);
-        } else {
-            buffer_append(out, character, length);
-        }
-    }
-    buffer_append_text(out, "\"");
-    return is_exact;
-}
-
-json_object *json_tree_get(json_object *object, const char *key)
-{
-    json_object *value = NULL;
-    json_object_object_get_ex(object, key, &value);
-    return value;
-}
-
-const char *json_tree_as_text(json_object *value)
-{
-    return value ? json_object_get_string(value) : "null";
-}
-
-struct slice json_tree_as_string(json_object *value)
-{
-    if (!json_object_is_type(value, json_type_string))
-        return (struct slice){"", 0};
-    return (struct slice){json_object_get_string(value), (size_t)json_object_get_string_len(value)};
-}
-
-const char *json_tree_compact(json_object *value)
-{
-    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-}
-
-const char *json_tree_text(json_object *object, const char *key)
-{
-    return json_object_get_string(json_tree_get(object, key));
-}
-
-double json_tree_as_number(json_object *value)
-{
-    if (json_object_is_type(value, json_type_double) || json_object_is_type(value, json_type_int))
-        return json_object_get_double(value);
-    if (!json_object_is_type(value, json_type_string))
-        return NAN;
-    char *rest = NULL;
-    const char *text = json_object_get_string(value);
-    double number = strtod(text, &rest);
-    return rest > text && *rest == '\0' ? number : NAN;
-}
-
-double json_tree_number(json_object *object, const char *key)
-{
-    return json_tree_as_number(json_tree_get(object, key));
-}
-
-bool json_tree_is_true(json_object *object, const char *key)
-{
-    json_object *value = json_tree_get(object, key);
-    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
-}
-
-size_t json_tree_length(json_object *array)
-{
-    if (!json_object_is_type(array, json_type_array))
-        return 0;
-    return json_object_array_length(array);
-}
-
-json_object *json_tree_at(json_object *array, size_t index)
-{
-    if (index >= json_tree_length(array))
-        return NULL;
-    return json_object_array_get_idx(array, index);
-}
-
-struct lh_entry *json_tree_first(json_object *object)
-{
-    if (!json_object_is_type(object, json_type_object))
-        return NULL;
-    return json_object_get_object(object)->head;
 }

@@ -41,9 +41,6 @@ double json_tree_number(json_object *object, const char *key);
 
 bool json_tree_is_true(json_object *object, const char *key);
 
-/* Appends `text` as a JSON string. False if it is not UTF-8, and so has lost bytes. */
-bool json_tree_append_string(buffer *out, struct slice text);
-
 /* The one document that is all of `text`, for the caller to release with json_object_put; NULL on error. */
 json_object *json_tree_parse(struct slice text, struct error *err);
 

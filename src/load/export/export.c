@@ -187,7 +187,7 @@ static void write_ending(struct export *export)
 {
     struct lap_json *json = &export->json;
     buffer endpoint = {0};
-    json_tree_append_string(&endpoint, slice_of(export->endpoint ? export->endpoint : ""));
+    json_buffer_append_string(&endpoint, slice_of(export->endpoint ? export->endpoint : ""));
     lap_json_end_array(json);
     lap_json_string_member(json, "version", arena_printf(&export->arena, "laptime %s", lap_version()));
     lap_json_string_member(json, "service_kind", export->endpoint ? "openai" : "triton");

@@ -1,15 +1,14 @@
 /* KServe v2 over HTTP: sends what kserve/json.c encodes, and checks the replies. */
 #include "io/json.h"
 #include "io/json_buffer.h"
+#include "io/stream.h"
 #include "load/kserve/json.h"
 #include "net/http1.h"
 
 #include <math.h>
 
-enum {
-    CHECKED_BYTES = 2048, /* enough of a reply to see that it is one, when nobody wants its outputs */
-    CURSOR_PADDING = 128, /* zeros that the JSON reader may read past the end */
-};
+/* Enough of a reply to see that it is one, when nobody wants its outputs. */
+enum { CHECKED_BYTES = 2048 };
 
 /* An empty `model` stands for all models. */
 static void append_model_path(buffer *path, const char *model, const char *version)
@@ -170,8 +169,8 @@ static bool check_reply(struct exchange *exchange, size_t json_size)
 {
     buffer *body = &exchange->call.body;
     size_t size = MIN(json_size, body->count);
-    array_reserve(body, size + CURSOR_PADDING);
-    memset(body->items + size, 0, CURSOR_PADDING);
+    array_reserve(body, size + STREAM_PADDING);
+    memset(body->items + size, 0, STREAM_PADDING);
     struct json json;
     json_start(&json, body->items, body->items + size, 0);
     if (json_peek(&json) != '{')

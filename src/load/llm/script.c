@@ -51,7 +51,7 @@ static bool add_step(struct script *script, json_object *given, struct error *er
     json_object_put(parsed);
     if (session) {
         buffer name = {0};
-        json_tree_append_string(&name, slice_of(json_tree_as_text(session)));
+        json_buffer_append_string(&name, slice_of(json_tree_as_text(session)));
         step.session = buffer_finish(&name, arena);
         split_at_messages(arena, body, &step);
     }

@@ -1,5 +1,6 @@
 #include "load/llm/prompts/content.h"
 
+#include "io/json_buffer.h"
 #include "io/json_tree.h"
 
 void content_write_string(struct lap_json *json, struct slice escaped)
@@ -70,7 +71,7 @@ void content_append_plain(buffer *escaped, struct slice plain)
     if (plain.size == 0)
         return;
     buffer quoted = {0};
-    json_tree_append_string(&quoted, plain);
+    json_buffer_append_string(&quoted, plain);
     if (escaped->count)
         buffer_append_text(escaped, " ");
     buffer_append(escaped, quoted.items + 1, quoted.count - 2);

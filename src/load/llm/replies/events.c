@@ -15,7 +15,14 @@ static bool read_detail(void *context, struct slice key)
     return json_skip(parser->json);
 }
 
-bool events_read_token_details(struct json *json, struct reply_event *event)
+bool events_read_usage_member(struct json *json, struct slice key, const struct usage_keys *keys,
+                              struct reply_event *event)
 {
-    return json_walk_object(json, read_detail, &(struct parser){json, event});
+    if (slice_is(key, keys->input))
+        return json_walk_count(json, &event->input_tokens);
+    if (slice_is(key, keys->output))
+        return json_walk_count(json, &event->output_tokens);
+    if (slice_is(key, keys->input_details) || slice_is(key, keys->output_details))
+        return json_walk_object(json, read_detail, &(struct parser){json, event});
+    return json_skip(json);
 }

@@ -33,8 +33,14 @@ event_reader events_read_choices;
 event_reader events_read_response;
 event_reader events_read_message;
 
-/* For the readers: consumes a usage's `*_tokens_details`, which are alike in all of OpenAI's APIs. */
-bool events_read_token_details(struct json *json, struct reply_event *event);
+/* What one of OpenAI's APIs calls the members of `usage`. */
+struct usage_keys {
+    const char *input, *output, *input_details, *output_details;
+};
+
+/* For the readers: consumes the value of one member of `usage`. */
+bool events_read_usage_member(struct json *json, struct slice key, const struct usage_keys *keys,
+                              struct reply_event *event);
 
 /* For the readers: notes a piece of the answer's text. */
 static inline void reply_event_add_text(struct reply_event *event, struct slice text, buffer *content)

@@ -79,16 +79,12 @@ static bool read_choice(void *context)
 
 static bool read_usage(void *context, struct slice key)
 {
+    static const struct usage_keys keys = {"prompt_tokens", "completion_tokens", "prompt_tokens_details",
+                                           "completion_tokens_details"};
     struct parser *parser = context;
-    if (slice_is(key, "prompt_tokens"))
-        return json_walk_count(parser->json, &parser->event->input_tokens);
-    if (slice_is(key, "completion_tokens"))
-        return json_walk_count(parser->json, &parser->event->output_tokens);
     if (slice_is(key, "total_tokens"))
         return json_walk_count(parser->json, &parser->total_tokens);
-    if (slice_is(key, "prompt_tokens_details") || slice_is(key, "completion_tokens_details"))
-        return events_read_token_details(parser->json, parser->event);
-    return json_skip(parser->json);
+    return events_read_usage_member(parser->json, key, &keys, parser->event);
 }
 
 static bool read_top(void *context, struct slice key)

@@ -11,14 +11,10 @@ struct parser {
 
 static bool read_usage(void *context, struct slice key)
 {
+    static const struct usage_keys keys = {"input_tokens", "output_tokens", "input_tokens_details",
+                                           "output_tokens_details"};
     struct parser *parser = context;
-    if (slice_is(key, "input_tokens"))
-        return json_walk_count(parser->json, &parser->event->input_tokens);
-    if (slice_is(key, "output_tokens"))
-        return json_walk_count(parser->json, &parser->event->output_tokens);
-    if (slice_is(key, "input_tokens_details") || slice_is(key, "output_tokens_details"))
-        return events_read_token_details(parser->json, parser->event);
-    return json_skip(parser->json);
+    return events_read_usage_member(parser->json, key, &keys, parser->event);
 }
 
 static bool read_part_member(void *context, struct slice key)
