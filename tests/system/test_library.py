@@ -121,6 +121,12 @@ def test_links_statically_and_compiles_spans_out(laptime, prefix):
     assert "lap_span" not in run("nm", program)
 
 
+def test_a_project_that_asks_for_the_first_release_finds_this_one(laptime, prefix):
+    head = "cmake_minimum_required(VERSION 3.21)\nproject(app C)\n"
+    laptime.write("CMakeLists.txt", head + "find_package(laptime 0.1 REQUIRED)\n")
+    run("cmake", "-S", laptime.folder, "-B", laptime.folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
 def test_a_program_built_for_the_first_release_links_and_runs(laptime, prefix):
     headers = ROOT / "tests/cli/fixtures/release-0.1.0/include"
     source = Path(shutil.copy(ROOT / "examples/instrumented/instrumented.c", laptime.folder))
