@@ -199,3 +199,21 @@ def test_a_log_that_starts_like_json(laptime, opener):
     logs = (interval(call(0, 0, 1), names=["A" * size]) for size in range(1, 120))
     log = next(log for log in logs if log[1] == ord(opener))
     assert laptime.report(laptime.write("log", log))["inputs"][0]["format"] == "mediapipe"
+
+
+def test_records_that_give_nothing_are_counted_without_alarm(laptime):
+    queued = [call(0, 10, None, event=PACKET_QUEUED)] * 20
+    task = [call(0, 1200, None, event=GPU_TASK), call(0, None, 1300, event=GPU_TASK)]
+    unused = [call(1, 1650, None, event=GPU_TASK), call(1, None, None, timestamp=9)]
+    sink = call(1, 1800, None, [2], timestamp=1)
+    tables = laptime.report(laptime.write("log", b"".join(HALVES) + interval(*queued, *task, *unused, sink)))
+    assert [(row["spans"], row["skipped"]) for row in tables["inputs"]] == [(3, 22)]
+    assert tables["warnings"] == []
+    assert "does not read" not in laptime.run("report", "log").stdout
+
+
+@pytest.mark.parametrize(("finish", "is_most"), [(1200, False), (9000, True)])
+def test_a_record_of_an_unknown_type_is_not_lost_in_silence(laptime, finish, is_most):
+    done = laptime.run("report", laptime.write("log", WHOLE + interval(call(0, 1100, finish, event=99))))
+    assert "1 event of a kind that laptime does not read" in done.stderr
+    assert done.stdout.startswith("Mostly events that laptime does not read!") == is_most

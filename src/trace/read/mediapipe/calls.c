@@ -18,7 +18,7 @@ enum {
     RECORD_THREAD
 };
 enum { PACKET_TIMESTAMP = 3, PACKET_STREAM };
-enum { EVENT_PROCESS = 2, EVENT_GPU_TASK = 11, EVENT_DSP_TASK, EVENT_TPU_TASK };
+enum { EVENT_PROCESS = 2, EVENT_GPU_TASK = 11, EVENT_DSP_TASK, EVENT_TPU_TASK, LAST_KNOWN_EVENT = 20 };
 
 /* About a century, so that a difference fits in nanoseconds. */
 #define MAX_TIME_US (INT64_C(1) << 51)
@@ -43,6 +43,12 @@ static inline bool add_packet(struct calls *calls, packet_list *packets, struct 
 static bool is_device_task(uint64_t type)
 {
     return type >= EVENT_GPU_TASK && type <= EVENT_TPU_TASK;
+}
+
+/* Scheduling and queues, Open and Close, and tasks that lie within a call. */
+static bool makes_no_call(uint64_t type)
+{
+    return type <= LAST_KNOWN_EVENT && type != EVENT_PROCESS && !is_device_task(type);
 }
 
 static bool is_possible(int64_t us)
@@ -84,7 +90,7 @@ static inline bool read_record(struct calls *calls, struct slice message, struct
         if (field.number == RECORD_TYPE) {
             record->type = field.value;
             /* Most records are of scheduling and queues. */
-            if (record->type != EVENT_PROCESS && !is_device_task(record->type))
+            if (makes_no_call(record->type))
                 break;
         } else if (field.number == RECORD_INPUT || field.number == RECORD_OUTPUT) {
             if (!add_packet(calls, field.number == RECORD_INPUT ? &calls->inputs : &calls->outputs,
@@ -105,7 +111,7 @@ static inline bool read_record(struct calls *calls, struct slice message, struct
     return !proto.is_broken && is_possible(record->call.start_us) && is_possible(record->call.finish_us);
 }
 
-static inline bool add_record(struct calls *calls, struct slice message)
+static inline bool add_record(struct calls *calls, struct slice message, struct damage *damage)
 {
     size_t first_input = calls->inputs.count;
     size_t first_output = calls->outputs.count;
@@ -121,8 +127,15 @@ static inline bool add_record(struct calls *calls, struct slice message)
     }
     if (!is_sound)
         return false;
-    if (record.type != EVENT_PROCESS && !call.is_on_device)
+    if (makes_no_call(record.type)) {
+        damage->skipped_count++;
         return true;
+    }
+    if (record.type > LAST_KNOWN_EVENT) {
+        damage_note_unread(damage, call_is_complete(&call) ? (call.finish_us - call.start_us) * NS_PER_US : 0,
+                           NO_VALUE);
+        return true;
+    }
 
     call.node = id_map_add(&calls->nodes, record.node);
     call.thread = id_map_add(&calls->threads, record.thread);
@@ -133,13 +146,14 @@ static inline bool add_record(struct calls *calls, struct slice message)
     return true;
 }
 
-const char *calls_add_records(struct calls *calls, struct slice graph_trace, size_t *broken_count)
+const char *calls_add_records(struct calls *calls, struct slice graph_trace, struct damage *damage,
+                              size_t *broken_count)
 {
     struct proto proto = proto_of(graph_trace);
     struct proto_field field;
     const char *first_broken = NULL;
     while (proto_next_padded(&proto, &field)) {
-        if (field.number == TRACE_RECORD && !add_record(calls, field.bytes)) {
+        if (field.number == TRACE_RECORD && !add_record(calls, field.bytes, damage)) {
             if (!first_broken)
                 first_broken = field.bytes.bytes;
             ++*broken_count;

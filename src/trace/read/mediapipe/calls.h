@@ -41,9 +41,10 @@ struct calls {
     ARRAY(uint32_t) calculators; /* by node: an index in the graph, or NO_CALL for OUTSIDE_NODE */
 };
 
-/* Adds the records of a GraphTrace, and counts the broken ones in `*broken_count`. Returns where the first of
- * those starts, or NULL. */
-const char *calls_add_records(struct calls *calls, struct slice graph_trace, size_t *broken_count);
+/* Adds the records of a GraphTrace, and counts those that are no calls in `damage`, and the broken ones in
+ * `*broken_count`. Returns where the first broken one starts, or NULL. */
+const char *calls_add_records(struct calls *calls, struct slice graph_trace, struct damage *damage,
+                              size_t *broken_count);
 
 /* Joins the halves of calls, and gives their packets to the whole. */
 void calls_join(struct calls *calls);

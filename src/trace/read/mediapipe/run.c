@@ -43,7 +43,8 @@ static void read_pieces(struct reader *reader)
     array_for_each (piece, &reader->run->pieces) {
         size_t broken_count = 0;
         if (piece->number == PIECE_TRACE) {
-            const char *first_broken = calls_add_records(&reader->calls, piece->bytes, &broken_count);
+            const char *first_broken =
+                calls_add_records(&reader->calls, piece->bytes, &reader->trace->damage, &broken_count);
             note_broken(reader, piece, first_broken, broken_count);
             graph->trace_count++;
         } else if (piece->number == PIECE_PROFILE && !mediapipe_add_profile(piece->bytes, graph)) {
@@ -169,6 +170,20 @@ static bool add_spans(struct reader *reader, struct error *err)
     return ok;
 }
 
+/* Half a call of a calculator is not skipped: sources and sinks log no more, and it gives counts and
+ * latencies. Half a task on a device gives nothing. */
+static void count_unused(const struct calls *calls, struct damage *damage)
+{
+    array_for_each (call, &calls->list) {
+        const struct call *whole = &calls->list.items[call->joined];
+        if (call->is_on_device)
+            damage->skipped_count +=
+                !call_is_complete(whole) || calls->calculators.items[call->node] == NO_CALL;
+        else
+            damage->skipped_count += call_begin_us(call) == NO_VALUE;
+    }
+}
+
 static void add_untimed(struct trace *trace)
 {
     array_for_each (calculator, &trace->graph.calculators) {
@@ -215,6 +230,7 @@ bool mediapipe_read_run(struct mediapipe_logs *logs, size_t run, struct trace *t
     read_pieces(&reader);
     name_nodes(&reader);
     calls_join(&reader.calls);
+    count_unused(&reader.calls, &trace->damage);
     bool ok = count_calls(&reader, err) && calls_measure_latency(&reader.calls, &trace->graph, err) &&
               add_spans(&reader, err);
     add_untimed(trace);
