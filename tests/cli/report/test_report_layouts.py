@@ -85,13 +85,38 @@ def ascend():
 
 def test_ascend_has_a_device_whose_work_belongs_to_operators(laptime):
     tables, ops = by_layer(laptime, *ascend())
-    assert {name for layer, name in ops if layer == "device"} == {"MatMul", "EVENT_WAIT", "hcom_allReduce"}
-    assert {name for layer, name in ops if layer == "device_annotation"} == {"Computing", "Notify_Wait"}
+    assert {name for layer, name in ops if layer == "device"} == {"MatMul", "hcom_allReduce"}
+    assert {name for layer, name in ops if layer == "device_annotation"} == {
+        "Computing",
+        "Notify_Wait",
+        "EVENT_WAIT",
+    }
     assert [(row["compute_ns"], row["comm_ns"], row["exposed_comm_ns"]) for row in tables["gpu"]] == [
         (40_000, 40_000, 30_000)
     ]
     assert {row["name"]: row["gpu_self_ns"] for row in tables["gpu_ops"]}["aten::mm"] == 40_000
     assert {row["name"]: row["self_ns"] for row in tables["ops"]}["aten::mm"] == 13_000
+
+
+@pytest.mark.parametrize("has_collective", [True, False])
+def test_the_tasks_of_an_ascend_collective_count_once(laptime, has_collective):
+    hardware, hccl, overlap = (3016830 << 10 | part << 5 | 3 for part in (13, 15, 23))
+    processes = {hardware: "Ascend Hardware", hccl: "HCCL", overlap: "Overlap Analysis"}
+    tables, _ = by_layer(
+        laptime,
+        span("MatMul", 0, 40, "", hardware, 2),
+        span("Computing", 0, 40, "", overlap),
+        span("Notify Wait", 30, 50, "", hardware, 4),
+        span("Write Value", 80, 1, "", hardware, 4),
+        span("SDMA", 81, 19, "", hardware, 4),
+        *[span("hcom_allReduce__8_0_1", 30, 70, "", hccl)] * has_collective,
+        *(label("process", name, pid) for pid, name in processes.items()),
+    )
+    (npu,) = tables["gpu"]
+    assert (str(npu["device"]), npu["compute_ns"]) == ("3", 40_000)
+    assert (npu["exposed_comm_ns"], npu["exposed_memcpy_ns"]) == (
+        (60_000, 0) if has_collective else (0, 19_000)
+    )
 
 
 def test_events_with_no_length_are_counted_without_a_warning(laptime):

@@ -17,6 +17,16 @@ static void move_steps(const struct layout *layout)
     trace->steps.count = kept;
 }
 
+/* What a layout has called an annotation among a device's work is a marker. */
+static bool put_down(struct trace *trace, uint32_t track, struct span span, struct error *err)
+{
+    if (trace->tracks.items[track].layer == LAYER_DEVICE && span_op(trace, &span)->role == ROLE_ANNOTATION) {
+        track = trace_track(trace, trace->tracks.items[track].thread, LAYER_DEVICE_ANNOTATION);
+        span.link = NO_LINK;
+    }
+    return trace_add_span(trace, track, span, err);
+}
+
 /* All spans are lifted before any is put down, since one track's new place may be another's old one. */
 static bool move_spans(const struct layout *layout, struct error *err)
 {
@@ -45,7 +55,7 @@ static bool move_spans(const struct layout *layout, struct error *err)
             if (!trace->threads.items[thread].process_name)
                 trace->threads.items[thread].process_name = process_names[i];
             array_for_each (span, &lifted[i].spans)
-                ok = ok && trace_add_span(trace, track, *span, err);
+                ok = ok && put_down(trace, track, *span, err);
         }
         array_free(&lifted[i].spans);
     }
