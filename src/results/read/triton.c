@@ -8,73 +8,111 @@
 
 enum { SNIFFED_ROWS = 20, USUAL_DECIMALS = 6 };
 
-/* The digits after the point of a cell that is a decimal number, or 0. */
-static size_t decimals_of(struct slice cell)
+/* Whichever ends the heading's first cell, or NUL. */
+static char delimiter_of(const char *heading)
 {
-    const char *point = cell.bytes + strspn(cell.bytes, "-0123456789");
-    size_t decimals = *point == '.' ? strspn(point + 1, "0123456789") : 0;
-    return point + 1 + decimals == cell.bytes + cell.size ? decimals : 0;
+    return heading[strcspn(heading, ",;\t")];
+}
+
+static struct slice unquoted(struct slice cell)
+{
+    cell = slice_trim(cell);
+    if (cell.size >= 2 && cell.bytes[0] == '"' && cell.bytes[cell.size - 1] == '"')
+        return (struct slice){cell.bytes + 1, cell.size - 2};
+    return cell;
+}
+
+static struct slice first_cell(const char *line, char delimiter)
+{
+    return unquoted((struct slice){line, strcspn(line, (char[]){delimiter, '\r', '\n', '\0'})});
 }
 
 /* The last cell with a figure. A provider that could not run leaves its cell empty, or infinite. */
-static struct slice last_figure(const char *line)
+static struct slice last_figure(const char *line, char delimiter)
 {
     const char *end = line + strlen(line);
-    for (const char *comma; (comma = memrchr(line, ',', (size_t)(end - line))) != NULL; end = comma) {
-        struct slice cell = slice_trim(slice_between(comma + 1, end));
+    for (const char *mark; (mark = memrchr(line, delimiter, (size_t)(end - line))) != NULL; end = mark) {
+        struct slice cell = unquoted(slice_between(mark + 1, end));
         if (cell.size && !slice_ends_with(cell, "inf"))
             return cell;
     }
     return slice_of("");
 }
 
-/* Triton writes even a whole x as a decimal, with the precision of the figures. */
-static bool is_usual_row(const char *line)
+/* The digits after the decimal mark, or -1 if the cell is no plain number. */
+static int decimals_of(struct slice cell)
 {
-    struct slice x = {line, strcspn(line, ",")};
-    size_t decimals = decimals_of(last_figure(line));
-    bool is_whole_x = decimals && decimals_of(x) == decimals && fmod(strtod(line, NULL), 1) == 0;
-    return is_whole_x || (decimals == USUAL_DECIMALS && !decimals_of(x) && is_digit(*line));
+    size_t whole = MIN(strspn(cell.bytes, "-0123456789"), cell.size);
+    if (whole == cell.size)
+        return whole ? 0 : -1;
+    bool has_mark = cell.bytes[whole] == '.' || cell.bytes[whole] == ',';
+    size_t decimals = cell.size - whole - 1;
+    return has_mark && strspn(cell.bytes + whole + 1, "0123456789") >= decimals ? (int)decimals : -1;
 }
 
-/* Nothing in the file names its maker, so any other format comes first. */
+/* Triton writes even a whole x as a decimal, with the precision of the figures. */
+static bool is_usual_row(struct slice x, struct slice figure)
+{
+    int decimals = decimals_of(figure);
+    if (decimals > 0 && decimals_of(x) == decimals)
+        return strspn(x.bytes + x.size - decimals, "0") >= (size_t)decimals;
+    return decimals == USUAL_DECIMALS && decimals_of(x) <= 0 && x.size && is_digit(*x.bytes);
+}
+
+/* Nothing in the file names its maker, so any other format comes first. A spreadsheet drops the zeros that
+ * tell it, and then only a provider called Triton does. */
 static enum likeness triton_sniff(struct slice head)
 {
     struct lines lines = {head};
     const char *line = lines_next(&lines);
-    bool is_alike = line && is_letter(*line) && strchr(line, ',');
+    char delimiter = line ? delimiter_of(line) : '\0';
+    bool is_alike = delimiter && is_letter(line[*line == '"']);
+    bool names_triton = is_alike && text_matches("*triton*", strchr(line, delimiter));
     size_t rows = 0;
     while (is_alike && rows < SNIFFED_ROWS && (line = lines_next(&lines)) != NULL) {
-        if (strchr(line, ',') ? last_figure(line).size == 0 : slice_trim(slice_of(line)).size == 0)
+        struct slice x = first_cell(line, delimiter);
+        struct slice figure = last_figure(line, delimiter);
+        if (strchr(line, delimiter) ? figure.size == 0 : x.size == 0)
             continue;
-        is_alike = is_usual_row(line);
+        is_alike =
+            is_usual_row(x, figure) || (names_triton && decimals_of(x) >= 0 && decimals_of(figure) >= 0);
         rows++;
     }
     array_free(&lines.line);
     return is_alike && rows ? POSSIBLE : UNLIKE;
 }
 
-static double number_at(const struct csv_reader *csv, size_t row, size_t column)
+/* The file's cells, and each column as numbers. It owns only `csv`, in whose arena the rest lives. */
+struct sheet {
+    struct csv_reader csv;
+    const double **columns; /* NULL for one that holds words */
+    size_t x_count;
+};
+
+static double number_at(const struct sheet *sheet, size_t row, size_t column)
 {
-    return lines_number(csv_reader_cell(csv, row, (int)column));
+    return sheet->columns[column] ? sheet->columns[column][row] : NAN;
 }
 
 /* An x is a size, a flag or a word, and a measurement has a fraction somewhere. */
-static bool is_x_column(const struct csv_reader *csv, size_t column)
+static bool is_x_column(const struct sheet *sheet, size_t column)
 {
+    const struct csv_reader *csv = &sheet->csv;
     bool has_any = false;
     for (size_t row = 0; row < csv->rows.count; row++) {
-        double value = number_at(csv, row, column);
+        const char *cell = csv_reader_cell(csv, row, (int)column);
+        double value = sheet->columns[column] ? sheet->columns[column][row] : lines_number(cell);
         if (isfinite(value) && value != floor(value))
             return false;
-        has_any = has_any || *csv_reader_cell(csv, row, (int)column);
+        has_any = has_any || *cell;
     }
-    return has_any && !slice_ends_with(slice_of(csv->header.items[column]), ")");
+    const char *heading = csv->header.items[column];
+    return has_any && !slice_ends_with(slice_of(heading), ")") && !text_matches("triton", heading);
 }
 
-static void read_cell(struct results *results, struct csv_reader *csv, size_t x_count, size_t row,
-                      size_t column)
+static void read_cell(struct results *results, struct sheet *sheet, size_t row, size_t column)
 {
+    struct csv_reader *csv = &sheet->csv;
     const char *heading = csv->header.items[column];
     const char *open = slice_ends_with(slice_of(heading), ")") ? strrchr(heading, '(') : NULL;
     /* The parentheses of "Triton (FP16)" are part of the provider's name. */
@@ -87,9 +125,9 @@ static void read_cell(struct results *results, struct csv_reader *csv, size_t x_
 
     buffer name = {0};
     buffer_append(&name, provider.bytes, provider.size);
-    for (size_t x = 0; x < x_count; x++) {
-        if (isfinite(number_at(csv, row, x)))
-            buffer_printf(&name, "/%s=%.15g", csv->header.items[x], number_at(csv, row, x));
+    for (size_t x = 0; x < sheet->x_count; x++) {
+        if (isfinite(number_at(sheet, row, x)))
+            buffer_printf(&name, "/%s=%.15g", csv->header.items[x], number_at(sheet, row, x));
         else
             buffer_printf(&name, "/%s=%s", csv->header.items[x], csv_reader_cell(csv, row, (int)x));
     }
@@ -98,27 +136,37 @@ static void read_cell(struct results *results, struct csv_reader *csv, size_t x_
     results_split_name(results, benchmark, '=', 0);
     struct metric metric = {.flags = METRIC_MAIN};
     double scale = metric_take_unit(&csv->arena, &metric, unit);
-    results_add_sample(results, benchmark, metric, scale * number_at(csv, row, column));
+    results_add_sample(results, benchmark, metric, scale * number_at(sheet, row, column));
+}
+
+static bool read_columns(struct sheet *sheet, struct error *err)
+{
+    struct csv_reader *csv = &sheet->csv;
+    sheet->columns = arena_new(&csv->arena, const double *, csv->header.count);
+    for (size_t column = 0; column < csv->header.count; column++) {
+        sheet->columns[column] = csv_reader_numbers(csv, (int)column, err);
+        bool may_be_x = column == sheet->x_count && column + 1 < csv->header.count;
+        if (column == 0 || (may_be_x && is_x_column(sheet, column)))
+            sheet->x_count++;
+        else if (!sheet->columns[column])
+            return false;
+    }
+    return true;
 }
 
 static bool triton_read(struct slice text, const struct source *source, struct results *results,
                         struct error *err)
 {
-    size_t size = 0;
-    while (size < text.size && !strchr(",\r\n", text.bytes[size]))
-        size++;
-    struct csv_reader csv;
-    bool ok = csv_reader_read(&csv, text,
-                              (const char *[]){arena_copy(&results->arena, text.bytes, size), NULL}, err);
+    struct slice first = first_cell(text.bytes, delimiter_of(text.bytes));
+    const char *required[] = {arena_copy(&results->arena, first.bytes, first.size), NULL};
+    struct sheet sheet = {0};
+    bool ok = csv_reader_read(&sheet.csv, text, required, err) && read_columns(&sheet, err);
     results_set_suite_from_path(results, source->relative_path);
-    size_t x_count = 1;
-    while (ok && x_count + 1 < csv.header.count && is_x_column(&csv, x_count))
-        x_count++;
-    for (size_t row = 0; ok && row < csv.rows.count; row++) {
-        for (size_t column = x_count; column < csv.header.count; column++)
-            read_cell(results, &csv, x_count, row, column);
+    for (size_t row = 0; ok && row < sheet.csv.rows.count; row++) {
+        for (size_t column = sheet.x_count; column < sheet.csv.header.count; column++)
+            read_cell(results, &sheet, row, column);
     }
-    csv_reader_free(&csv);
+    csv_reader_free(&sheet.csv);
     return ok;
 }
 

@@ -205,6 +205,21 @@ def test_triton_takes_its_unit_from_the_heading_or_the_user(laptime):
     }
 
 
+@pytest.mark.parametrize(
+    "file",
+    [
+        "M;N;cuBLAS;Mine\r\n256.000000;512.000000;80.500000;1200.000000\r\n",
+        "M;N;cuBLAS;Mine\r\n256,000000;512,000000;80,500000;1200,000000\r\n",
+        '"M","N","cuBLAS","Mine"\n"256.000000","512.000000","80.500000","1200.000000"\n',
+        "M;N;cuBLAS;Triton\r\n256;512;80,5;1200\r\n;;;\r\n",
+        "M\tN\tcuBLAS\tTriton\n256\t512\t80.5\t1200\n",
+    ],
+)
+def test_a_table_of_triton_that_a_spreadsheet_saved(laptime, file):
+    (first, second) = listed(laptime, file, "name", "mean")
+    assert (first, second[1]) == (("cuBLAS/M=256/N=512", 80.5), 1200)
+
+
 def test_a_provider_of_triton_that_could_not_run(laptime):
     file = "M,A,B,C\n1.000000,,2.500000,\n2.000000,,3.500000,inf\n4.000000,,,\n"
     measured = [row for row in listed(laptime, file, "name", "mean") if row[1]]
