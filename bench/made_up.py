@@ -1,6 +1,6 @@
 """Made-up profiles of a given size, laid out as their producers write them.
 
-Each writer returns how many records its file holds: spans, samples, or the rows of Nsight Compute.
+Each writer returns how many records its file holds: spans, samples, layers, or the rows of Nsight Compute.
 """
 
 import json
@@ -182,6 +182,23 @@ def ncu(path: Path, size: int) -> int:
     return fill(path, size, ('"' + head.replace(",", '","') + '"\n').encode(), rows)
 
 
+def trtexec(path: Path, size: int) -> int:
+    """No engine has so many layers, so this is one of 2,000, profiled again and again."""
+    draw = random.Random(0).random
+    names = [f"/model/layer.{n}/conv/Conv + PWN(/model/layer.{n}/act/Sigmoid, Mul)" for n in range(2000)]
+
+    def profile() -> bytes:
+        rows = "".join(
+            f', {{ "name" : "{name}", "timeMs" : {ms * 500:g}, "averageMs" : {ms:g}, '
+            f'"medianMs" : {ms * 0.99:g}, "percentage" : {ms:g} }}\n'
+            for name in names
+            for ms in [draw() / 10]
+        )
+        return f'[\n  {{ "count" : 500 }}\n{rows}]\n'.encode()
+
+    return len(names) * fill(path, size, b"", (profile() for _ in count()))
+
+
 def stacks() -> list[list[int]]:
     """Of 2,000 functions, outermost first and 10 to 30 deep. Each shares a start with an earlier one."""
     draw = random.Random(1)
@@ -236,6 +253,7 @@ WRITERS: list[Writer] = [
     rocpd,
     rpd,
     ncu,
+    trtexec,
     folded,
     speedscope,
     pprof,

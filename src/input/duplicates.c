@@ -137,7 +137,7 @@ void duplicates_leave_out(struct inputs *inputs, text_list *notes)
         input->is_left_out = true;
         if (duplicate_count++ == 0)
             note = arena_printf(&inputs->arena,
-                                "a trace is given twice, and read once: %s has the same bytes as %s",
+                                "a file is given twice, and read once: %s has the same bytes as %s",
                                 input->path, first->path);
     }
     if (duplicate_count > 1)

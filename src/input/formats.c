@@ -7,6 +7,8 @@
 #include "summary/summary_file.h"
 #include "trace/read/chrome/repair.h"
 
+#define NCU_IMPORT "ncu --import FILE --csv --print-units base > kernels.csv"
+
 static enum likeness summary_sniff(struct slice head)
 {
     return slice_starts_with(head, "laptime summary") ? CERTAIN : UNLIKE;
@@ -129,8 +131,7 @@ static const char *advice_for(struct slice head)
     if (unpacker_knows(head))
         return "an archive, which cannot be read from a pipe; give the file's name";
     if (slice_starts_with(head, "NVR") && head.size > strlen("NVR") && head.bytes[strlen("NVR")] == '\0')
-        return "Nsight Compute's own format, which only it can read; convert it with: "
-               "ncu --import FILE --csv --print-units base > kernels.csv";
+        return "Nsight Compute's own format, which only it can read; convert it with: " NCU_IMPORT;
     return NULL;
 }
 
@@ -217,6 +218,21 @@ static bool may_be_log(const struct stream *stream)
     return !stream->is_last && head.size <= most_bytes && !is_binary(head);
 }
 
+/* These marks may stand in a log above what a reader takes, so they count only once no format fits. */
+static const char *describe_unknown(const struct stream *stream)
+{
+    struct slice head = stream_window(stream);
+    if (is_part_of_model(stream->path))
+        return "part of a model; see laptime model";
+    if (slice_ends_with(slice_of(stream->path), ".py"))
+        return "a Python program; to profile it: laptime record -- python FILE";
+    if (slice_contains(head, "Metric Name") && slice_contains(head, " Metric Unit "))
+        return "Nsight Compute's console text; run ncu, or ncu --import, with: --csv --print-units base";
+    if (slice_contains(head, "==PROF== "))
+        return "Nsight Compute's log, with no table of kernels; if ncu wrote a report, convert it with: " NCU_IMPORT;
+    return "not in a format that laptime reads (--help lists them)";
+}
+
 const struct format *format_detect(struct stream *stream, struct error *err)
 {
     if (!is_readable(stream, err))
@@ -230,10 +246,7 @@ const struct format *format_detect(struct stream *stream, struct error *err)
     }
     if (format)
         return format;
-    if (is_part_of_model(stream->path))
-        (void)error_foreign(err, "part of a model; see laptime model");
-    else
-        (void)error_foreign(err, "not in a format that laptime reads (--help lists them)");
+    (void)error_foreign(err, "%s", describe_unknown(stream));
     return NULL;
 }
 
@@ -261,5 +274,5 @@ bool format_read_summary(struct stream *stream, int64_t order, struct summary *i
     bool ok = mapped_file_load(&mapped, stream, err) &&
               summary_decode(mapped_file_bytes(&mapped), order, into, err);
     mapped_file_free(&mapped);
-    return ok;
+    return ok && (into->recordings.count || error_set(err, "the summary holds no recording"));
 }

@@ -59,4 +59,17 @@ static inline bool json_read_members(struct json *json, struct json_keys *keys,
     }
 }
 
+static inline bool json_take_text(struct json *json, int key, void *texts)
+{
+    return json_read_text(json, (struct json_text *)texts + key);
+}
+
+/* Walks an array of flat objects, from its bracket on. `texts` gets the next one's values, by key. */
+static inline bool json_next_record(struct json *json, struct json_keys *keys, struct json_text *texts)
+{
+    memset(texts, 0, keys->name_count * sizeof *texts);
+    return (json_take(json, ',') || json_take(json, '[')) && json_peek(json) != ']' &&
+           json_read_members(json, keys, json_take_text, texts);
+}
+
 #define JSON_KEYS(names_) ((struct json_keys){.names = names_, .name_count = COUNT_OF(names_)})

@@ -22,6 +22,7 @@ FILES = {
     **{name: make(samples.STACKS) for name, make in samples.FORMATS.items()},
     "ncu_details": totals.DETAILS,
     "ncu_raw": totals.RAW,
+    "ncu_summary": totals.SUMMARY,
     "zstd": archives.zstd(archived.work(30)),
     "zip": archives.zipped(archived.MEMBERS),
     "tar": archives.tarred(archived.MEMBERS),

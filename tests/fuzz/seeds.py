@@ -138,7 +138,7 @@ def other_profilers():
         "pprof": [samples.pprof(stacks)],
         "speedscope": [samples.speedscope(stacks), samples.speedscope(stacks, is_evented=True)],
         "folded": [samples.folded(stacks)],
-        "ncu": [totals.DETAILS, totals.RAW, totals.SAVED_IN_GERMANY],
+        "ncu": [totals.DETAILS, totals.RAW, totals.SAVED_IN_GERMANY, totals.SUMMARY],
         "archives": [*(make(members) for make in archives.FORMATS.values()), totals.LAYERS],
     }
 

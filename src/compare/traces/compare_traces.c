@@ -147,11 +147,17 @@ static void explain(struct comparison *comparison, struct cause_inputs *inputs)
     doubt_if_work_is_left_out(comparison, row);
 }
 
+/* Nsight Compute gives a device's work without a timeline, and so without a device. */
+static bool has_device_work(const struct summary *summary)
+{
+    return summary_has_devices(summary) || summary_is_all_in(summary, LAYER_DEVICE);
+}
+
 static enum layer timed_layer(const struct summary *const sides[SIDE_COUNT], enum trace_basis basis)
 {
     if (basis == BASIS_CALLS)
-        return summary_has_devices(sides[SIDE_REF]) && summary_has_devices(sides[SIDE_CMP]) ? LAYER_DEVICE
-                                                                                            : LAYER_HOST;
+        return has_device_work(sides[SIDE_REF]) && has_device_work(sides[SIDE_CMP]) ? LAYER_DEVICE
+                                                                                    : LAYER_HOST;
     return basis == BASIS_DEVICE_STEPS ? LAYER_DEVICE : LAYER_HOST;
 }
 

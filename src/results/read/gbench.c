@@ -139,8 +139,10 @@ static bool read_benchmarks(struct results *results, struct gbench_rows *list, s
     return true;
 }
 
-static bool gbench_read(struct slice document, struct results *results, struct error *err)
+static bool gbench_read(struct slice document, const struct source *source, struct results *results,
+                        struct error *err)
 {
+    (void)source;
     struct gbench_rows list;
     gbench_rows_read(&list, document);
     struct error ignored;

@@ -49,7 +49,7 @@ static bool walk_document(void *context, struct slice document, size_t index, st
         stranger = json_tree_parse(document, &ignored);
     bool is_run = begin_document(reading, stranger, index);
     json_object_put(stranger);
-    return !is_run || reading->reader->walk_document(document, reading->results, err);
+    return !is_run || reading->reader->walk_document(document, &reading->source, reading->results, err);
 }
 
 bool results_read(const struct results_reader *reader, struct stream *stream, const char *relative_path,

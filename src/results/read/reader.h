@@ -28,7 +28,8 @@ struct results_reader {
                           struct error *err);
     bool (*read_text)(struct slice text, const struct source *source, struct results *results,
                       struct error *err);
-    bool (*walk_document)(struct slice document, struct results *results, struct error *err);
+    bool (*walk_document)(struct slice document, const struct source *source, struct results *results,
+                          struct error *err);
 };
 
 /* Adds the stream's results as one more file. `relative_path` is as in struct source. */

@@ -1,7 +1,6 @@
 /* Nsight Compute's CSV. It gives each launch's duration and no start, so the launches become aggregates. The
  * details page has a row for each launch and metric, and the raw page a row of units and then one for each
- * launch. */
-#include "io/json_number.h"
+ * launch. --print-summary has a row for each kernel and metric, with the launches' count and average. */
 #include "io/streamed_csv.h"
 #include "trace/read/reader.h"
 
@@ -12,8 +11,10 @@
 /* Where a launch's duration came from, from the worst. */
 enum source { FROM_NOTHING, FROM_SECTION, FROM_METRIC };
 
+/* Or all the launches of one row of a summary. */
 struct launch {
     int64_t dur_ns;
+    int64_t count;
     uint32_t name;
     enum source source;
 };
@@ -22,8 +23,10 @@ struct reader {
     struct streamed_csv csv;
     struct trace *trace;
     int id, kernel, metric, unit, value, device_name; /* columns */
-    double raw_unit_ns;                               /* of the raw page's column; or 0 */
-    int64_t part;                                     /* headers so far: files may be appended */
+    bool is_summary; /* then `id` is the column of counts, and the cells before it tell kernels apart */
+    buffer key;
+    double raw_unit_ns; /* of the raw page's column; or 0 */
+    int64_t part;       /* headers so far: files may be appended */
     struct pool keys;
     ARRAY(struct launch) launches;
 };
@@ -52,6 +55,11 @@ static void find_columns(struct reader *reader)
     reader->device_name = streamed_csv_column(csv, "device__attribute_display_name");
     reader->value =
         streamed_csv_column(csv, reader->metric == STREAMED_CSV_NO_COLUMN ? EXACT_METRIC : "Metric Value");
+    reader->is_summary = reader->id == STREAMED_CSV_NO_COLUMN;
+    if (reader->is_summary) {
+        reader->id = streamed_csv_column(csv, "Invocations");
+        reader->value = streamed_csv_column(csv, "Average");
+    }
     reader->part++;
 }
 
@@ -104,28 +112,41 @@ static enum source source_of_row(const struct reader *reader)
     return is_duration ? FROM_SECTION : FROM_NOTHING;
 }
 
-static void add_row(struct reader *reader, int64_t id)
+static struct launch *launch_of_row(struct reader *reader)
 {
     const struct streamed_csv *csv = &reader->csv;
     struct trace *trace = reader->trace;
-    const int64_t key[] = {reader->part, id};
-    uint32_t index = pool_intern(&reader->keys, key, sizeof key);
+    reader->key.count = 0;
+    buffer_append(&reader->key, (const char *)&reader->part, sizeof reader->part);
+    for (int column = reader->is_summary ? 0 : reader->id; column <= reader->id; column++) {
+        struct slice cell = streamed_csv_cell(csv, column);
+        buffer_append(&reader->key, cell.bytes, cell.size);
+        buffer_append(&reader->key, "\n", 1);
+    }
+    uint32_t index = pool_intern(&reader->keys, reader->key.items, reader->key.count);
     if (index == reader->launches.count) {
         array_push(&reader->launches,
                    (struct launch){.name = trace_intern_raw(trace, streamed_csv_cell(csv, reader->kernel))});
         trace->facts[FACT_DEVICE] = trace_intern_raw(trace, streamed_csv_cell(csv, reader->device_name));
     }
-    struct launch *launch = &reader->launches.items[index];
+    return &reader->launches.items[index];
+}
+
+static void add_row(struct reader *reader)
+{
+    const struct streamed_csv *csv = &reader->csv;
+    struct launch *launch = launch_of_row(reader);
     enum source source = source_of_row(reader);
     if (source <= launch->source)
         return;
     double unit_ns = reader->raw_unit_ns;
     if (reader->metric != STREAMED_CSV_NO_COLUMN)
         unit_ns = ns_in(streamed_csv_cell(csv, reader->unit));
-    double ns = unit_ns * number_of(streamed_csv_cell(csv, reader->value),
-                                    csv->split.delimiter == ';' ? ',' : '.', unit_ns == 1);
-    if (unit_ns > 0 && ns >= 0 && ns < (double)TRACE_MAX_DURATION_NS)
-        *launch = (struct launch){llround(ns), launch->name, source};
+    char mark = csv->split.delimiter == ';' ? ',' : '.';
+    double count = reader->is_summary ? number_of(streamed_csv_cell(csv, reader->id), mark, true) : 1;
+    double ns = count * unit_ns * number_of(streamed_csv_cell(csv, reader->value), mark, unit_ns == 1);
+    if (unit_ns > 0 && ns >= 0 && count >= 1 && fmax(ns, count) < (double)TRACE_MAX_DURATION_NS)
+        *launch = (struct launch){llround(ns), llround(count), launch->name, source};
 }
 
 /* The program's own output, and ncu's, may stand between the rows. */
@@ -137,12 +158,12 @@ static void read_rows(struct reader *reader)
         bool is_cut = csv->is_unfinished && (int)csv->split.cells.count <= reader->value;
         if (is_cut && id.size && is_digit(id.bytes[0]))
             damage_note(&reader->trace->damage, DAMAGE_CUT, csv->offset);
-        else if (slice_is(id, "ID"))
+        else if (slice_is(id, "ID") || slice_is(id, "Invocations"))
             find_columns(reader);
         else if (id.size == 0)
             reader->raw_unit_ns = ns_in(streamed_csv_cell(csv, reader->value));
         else if (is_digit(id.bytes[0]) && csv->split.cells.count > (size_t)reader->kernel)
-            add_row(reader, json_scale_number(id, 0));
+            add_row(reader);
     }
 }
 
@@ -156,7 +177,7 @@ static bool add_aggregates(struct reader *reader, const char *path, struct error
         else
             array_push(&trace->aggregates,
                        (struct aggregate){trace_op(trace, (struct op){launch->name, category}), LAYER_DEVICE,
-                                          1, launch->dur_ns});
+                                          launch->count, launch->dur_ns});
     }
     if (trace->aggregates.count == 0)
         return error_set(err, "Nsight Compute's CSV, but it has no kernel's duration; collect it with: "
@@ -182,6 +203,7 @@ static bool ncu_read(struct stream *stream, struct trace *trace, struct error *e
     }
     array_free(&reader.csv.split.cells);
     array_free(&reader.launches);
+    array_free(&reader.key);
     pool_free(&reader.keys);
     return ok;
 }

@@ -6,11 +6,6 @@
 enum { KEY_COUNT = 1, KEY_NAME, KEY_TIME };
 static const char *const key_names[] = {[KEY_COUNT] = "count", [KEY_NAME] = "name", [KEY_TIME] = "timeMs"};
 
-static bool take_text(struct json *json, int key, void *texts)
-{
-    return json_read_text(json, (struct json_text *)texts + key);
-}
-
 static void add_layer(struct trace *trace, struct slice name, int64_t count, struct slice milliseconds)
 {
     enum { NS_DECIMALS = 6 };
@@ -26,22 +21,33 @@ static void add_layer(struct trace *trace, struct slice name, int64_t count, str
                (struct aggregate){trace_op(trace, op), LAYER_DEVICE, MAX(count, 1), total_ns});
 }
 
+/* The cursor stands at a bracket, which may be one of a line of log. */
+static void add_profile(struct trace *trace, struct json *json, struct json_keys *keys, buffer *scratch)
+{
+    struct json_text texts[COUNT_OF(key_names)];
+    size_t before = trace->aggregates.count;
+    int64_t count = 1;
+    while (json_next_record(json, keys, texts)) {
+        if (texts[KEY_COUNT].raw.size)
+            count = json_scale_number(texts[KEY_COUNT].raw, 0);
+        if (texts[KEY_NAME].raw.bytes)
+            add_layer(trace, json_decode(texts[KEY_NAME], scratch), count, texts[KEY_TIME].raw);
+    }
+    if (trace->aggregates.count > before && json_peek(json) != ']')
+        damage_note(&trace->damage, DAMAGE_DROPPED_EVENT, NO_VALUE);
+}
+
 bool trtexec_layers_read(struct slice text, struct trace *trace)
 {
     struct json_keys keys = JSON_KEYS(key_names);
-    struct json json;
     buffer scratch = {0};
-    int64_t count = 1;
+    const char *end = text.bytes + text.size;
     trace->producer = PRODUCER_TRTEXEC;
-    json_start(&json, text.bytes, text.bytes + text.size, 1);
-    for (bool has_more = json_take(&json, '['); has_more; has_more = json_take(&json, ',')) {
-        struct json_text texts[KEY_TIME + 1] = {0};
-        if (!json_read_members(&json, &keys, take_text, texts))
-            break;
-        if (texts[KEY_COUNT].raw.size)
-            count = json_scale_number(texts[KEY_COUNT].raw, 0);
-        if (texts[KEY_NAME].raw.bytes && texts[KEY_TIME].raw.size)
-            add_layer(trace, json_decode(texts[KEY_NAME], &scratch), count, texts[KEY_TIME].raw);
+    for (const char *at = text.bytes; at < end && (at = memchr(at, '[', (size_t)(end - at))) != NULL;) {
+        struct json json;
+        json_start(&json, at, end, 1);
+        add_profile(trace, &json, &keys, &scratch);
+        at = MAX(json.at, at + 1);
     }
     array_free(&scratch);
     json_keys_free(&keys);

@@ -166,6 +166,7 @@ def test_a_newer_or_damaged_summary_is_refused(laptime):
     assert "contradict" in error(magic + message(1, body, zlib.crc32(body)))
     body = message(0, [message(1, 0, "category", "twin")] * 2)
     assert "a row twice" in error(magic + message(1, body, zlib.crc32(body)))
+    assert "bad: the summary holds no recording" in error(magic + message(2, b"", 0))
 
 
 def test_without_the_plugin_only_enable_mpi_fails(laptime, example):
