@@ -13,6 +13,7 @@ struct judge {
     const struct contention *contention;
     size_t file_count; /* of the side that has more */
     struct estimator estimator;
+    size_t family_count;
 };
 
 double judging_threshold(const struct compare_settings *settings, const char *name)
@@ -207,7 +208,8 @@ static void check_wall_time(struct judge *judge, struct comparison_row *row, str
         *row = wall;
 }
 
-/* A row keeps its first verdict other than UNSURE, so saved runs give what the experiment gave. */
+/* A row keeps its first verdict other than UNSURE, so saved runs give what the experiment gave. Any metric
+ * can fail the gate, and an experiment can go on until it is sure, so its families share alpha. */
 static void judge_look_by_look(struct judge *judge, struct comparison_row *const *rows, size_t count)
 {
     const struct compare_settings *settings = judge->settings;
@@ -218,7 +220,7 @@ static void judge_look_by_look(struct judge *judge, struct comparison_row *const
         size_t planned = compare_next_look(settings, pairs);
         pairs = planned > pairs ? MIN(planned, judge->file_count) : judge->file_count;
         struct critical_values critical;
-        critical_values_init(&critical, compare_alpha_of_look(settings), count);
+        critical_values_init(&critical, compare_alpha_of_look(settings) / (double)judge->family_count, count);
         if (pairs == planned && pairs < settings->max_pairs)
             critical_values_look_early(&critical, compare_look_count(settings));
         judge->estimator.file_limit = pairs;
@@ -295,6 +297,8 @@ void judging_judge(struct comparison *comparison, const struct results *const si
             array_push(&rows, row);
     }
     array_sort(&rows, by_family);
+    for (size_t i = 0; i < rows.count; i++)
+        judge.family_count += i == 0 || !text_is(rows.items[i]->family, rows.items[i - 1]->family);
     for (size_t first = 0, end = 0; first < rows.count; first = end) {
         while (end < rows.count && text_is(rows.items[end]->family, rows.items[first]->family))
             end++;

@@ -122,10 +122,11 @@ static bool run_side(struct experiment *experiment, enum side first, const char 
     return true;
 }
 
-/* A fixed coin, so that an experiment repeats and a periodic disturbance cannot favour one side. */
+/* A fixed coin, so that an experiment repeats and a periodic disturbance cannot favour one side. Every second
+ * pair reverses the one before it, or in a short experiment going first could pass for a change. */
 static enum side first_in_pair(size_t pair)
 {
-    return random_next(&(uint64_t){pair}) >> 63 ? SIDE_CMP : SIDE_REF;
+    return (random_next(&(uint64_t){pair / 2}) >> 63 ^ pair) % 2 ? SIDE_CMP : SIDE_REF;
 }
 
 /* Where the next run of a side is saved. */
