@@ -15,6 +15,8 @@
 #include "results/copies.h"
 #include "summary/summary_file.h"
 
+#include <sys/stat.h>
+
 /* --run saw each of its runs happen, so they are separate however alike they are. */
 static bool are_saved_runs(const struct compare *compare, const struct input_set *input_set)
 {
@@ -84,10 +86,23 @@ static bool save_summary(void *context, const char *traces, const char *path, st
     return ok;
 }
 
+/* A program, or several words that name no file. */
+static bool is_like_command(const char *operand)
+{
+    struct stat file;
+    if (stat(operand, &file) != 0)
+        return strchr(operand, ' ') != NULL;
+    return S_ISREG(file.st_mode) && file.st_mode & S_IXUSR;
+}
+
 static bool compare_files(struct compare *compare, struct error *err)
 {
-    if (!read_side(compare, SIDE_REF, err) || !read_side(compare, SIDE_CMP, err))
+    if (!read_side(compare, SIDE_REF, err) || !read_side(compare, SIDE_CMP, err)) {
+        if (!compare->input_sets[SIDE_REF].read_count &&
+            is_like_command(compare->options.files[SIDE_REF].items[0]))
+            error_prefix(err, "if these are commands, add --run");
         return false;
+    }
     if (compare->input_sets[SIDE_REF].results.file_count == 0 ||
         compare->input_sets[SIDE_CMP].results.file_count == 0)
         return compare_summaries(compare, err);
@@ -203,7 +218,7 @@ int compare_main(int argc, char **argv)
     if (!ok)
         status = (int)output_error(&err);
     else if (compare.has_failed_gate)
-        status = EXIT_GATE_FAILED;
+        status = (int)output_gate_failed(&compare.output);
 
     document_free(&compare.document);
     comparison_free(&compare.comparison);

@@ -36,7 +36,8 @@ static const struct option_row record_rows[] = {
     {"record", 0, OPTION_FLAG, FIELD(records), NULL,
      "as --run, with each Python program under laptime record --stop"},
     {"skip", 0, OPTION_TEXT, FIELD(skip), "N",
-     "let N steps pass first; --steps N then says how many to record"},
+     "let N steps pass first; --steps is then as in laptime record"},
+    {"traces", 0, OPTION_REFUSED, 0, NULL, "the traces are kept with the runs, in --save FOLDER"},
     {0},
 };
 
@@ -46,7 +47,7 @@ static const struct option_row verdict_rows[] = {
     {"metric", 0, OPTION_LIST, FIELD(settings.metrics), "A,B",
      "the metrics to judge, or all (each harness's main ones)"},
     {"alpha", 0, OPTION_NUMBER, FIELD(settings.alpha), "P",
-     "the chance of any false FAST or SLOW in a metric (0.05)"},
+     "the chance of any false FAST or SLOW in a metric, or with --run in all (0.05)"},
     {"rule", 0, OPTION_TEXT, FIELD(rule), "NAME", "force the rule interval or nvbench"},
     {"pair", 0, OPTION_REPEATED, FIELD(settings.matching.renames), "'OLD=>NEW'",
      "read OLD as NEW in the names of ref; repeatable"},
@@ -84,15 +85,8 @@ void compare_options_write_help(FILE *out)
         "Usage: laptime compare [OPTION]... --run 'REF COMMAND' 'CMP COMMAND'\n"
         "       laptime compare [OPTION]... REF CMP\n"
         "Say whether each benchmark is SAME, FAST or SLOW in CMP, or UNSURE if the data cannot tell.\n\n"
-        "REF and CMP are files or folders of results from NVBench, Google Benchmark, hyperfine,\n"
-        "pytest-benchmark, pyperf, asv, Go, JMH, Criterion, libtest, Catch2, BenchmarkDotNet, Triton,\n"
-        "llama-bench, MLPerf, trtexec, vLLM, perf_analyzer, laptime load, Bencher or\n"
-        "github-action-benchmark, or a CSV with the columns name and value. A command prints such results,\n"
-        "or writes them to a file that it names or to {out}; otherwise it is timed. In a command, {only}\n"
-        "stands for a regular expression of the benchmarks that are still undecided. Only --run finds\n"
-        "small changes on a busy machine.\n\n"
-        "They may also be traces, or summaries from laptime report --save. Then the step time is judged,\n"
-        "with the operations that explain its change.\n\n"
+        "REF and CMP are benchmark results or traces, or with --run the commands that make them. Only --run\n"
+        "finds small changes on a busy machine.\n\n"
         "Examples:\n"
         "  laptime compare --run 'old/bench --benchmark_format=json' 'new/bench --benchmark_format=json'\n"
         "  laptime compare --run 'python old.py' 'python new.py' --time-budget 5min\n"
@@ -102,7 +96,17 @@ void compare_options_write_help(FILE *out)
     static const char *const most_used[] = {"run",     "record", "time-budget", "threshold",
                                             "fail-on", "metric", "output",      NULL};
     options_write_help(compare_option_groups, most_used, out);
-    fputs("\nViews: comparisons; for traces also causes, kinds, memory_causes\n", out);
+    fputs(
+        "\nREF and CMP are files or folders of results from NVBench, Google Benchmark, hyperfine,\n"
+        "pytest-benchmark, pyperf, asv, Go, JMH, Criterion, libtest, Catch2, BenchmarkDotNet, Triton,\n"
+        "llama-bench, MLPerf, trtexec, vLLM, perf_analyzer, laptime load, Bencher or\n"
+        "github-action-benchmark, or a CSV with the columns name and value. A command prints such results,\n"
+        "or writes them to a file that it names or to {out}; otherwise it is timed. In a command, {only}\n"
+        "stands for a regular expression of the benchmarks that are still undecided.\n\n"
+        "They may also be traces, or summaries from laptime report --save. Then the step time is judged,\n"
+        "with the operations that explain its change.\n\n"
+        "Views: comparisons; for traces also causes, kinds, memory_causes\n",
+        out);
 }
 
 static bool parse_rule(struct compare_options *options, struct error *err)

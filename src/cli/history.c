@@ -34,10 +34,10 @@ struct history_run {
 
 static const struct option_row history_rows[] = {
     {"check", 0, OPTION_TEXT, FIELD(new_path), "FILE", "judge this new run by the noise of the history"},
-    {"fail-on", 0, OPTION_LIST, FIELD(fail_on), "A,B",
-     "exit 1 on a slow or fast change (none); with --check, it takes the words of laptime compare (slow,failed)"},
     {"input-format", 0, OPTION_TEXT, FIELD(input_format), "NAME",
      "such as nvbench or csv, instead of judging by content"},
+    {"fail-on", 0, OPTION_LIST, FIELD(fail_on), "A,B",
+     "with --check, as in laptime compare (clear,failed); without it, exit 1 if any past change is slow or fast (none)"},
     {"metric", 0, OPTION_LIST, FIELD(settings.metrics), "A,B",
      "the metrics to judge, or all (each harness's main ones)"},
     {0},
@@ -65,7 +65,7 @@ static void write_help(FILE *out)
         "  laptime history results/ -o history.html\n"
         "  laptime history results/ --check new.json\n",
         out);
-    static const char *const most_used[] = {"check", "threshold", "fail-on", "output", NULL};
+    static const char *const most_used[] = {"check", "threshold", "fail-on", "metric", "output", NULL};
     options_write_help(groups, most_used, out);
     fputs("\nViews: changes, series, causes, comparisons\n", out);
 }
@@ -183,7 +183,7 @@ static void add_past(struct history_run *run)
     view_add_table(document, series, NULL, &view);
     document_say(
         document, TONE_QUIET,
-        "now is the median of the recent commits, and detectable the least slowdown that --check fails.");
+        "level is the median of the recent commits, and detectable the least slowdown that --check fails.");
     if (format->draws)
         history_add_charts(document, findings, series, view.shows_all);
 }
@@ -232,9 +232,11 @@ int history_main(int argc, char **argv)
         write_help(stdout);
     else if (ok)
         ok = run_history(&run, &line, &err);
-    int status = run.has_failed_gate ? EXIT_GATE_FAILED : EXIT_DONE;
+    int status = EXIT_DONE;
     if (!ok)
         status = (int)output_error(&err);
+    else if (run.has_failed_gate)
+        status = (int)output_gate_failed(&run.output);
 
     document_free(&run.document);
     comparison_free(&run.comparison);

@@ -7,14 +7,14 @@
 #define SETTING(name) FIELD(settings.name)
 
 static const struct option_row server_rows[] = {
-    {NULL, 'm', OPTION_REPEATED, SETTING(llm.models), "NAME", "the model; openai takes several in turn"},
+    {"model", 'm', OPTION_REPEATED, SETTING(llm.models), "NAME", "the model; openai takes several in turn"},
     {NULL, 'x', OPTION_TEXT, SETTING(version), "VERSION", "the model's version (the server's choice)"},
-    {NULL, 'u', OPTION_REPEATED, SETTING(llm.urls), "URL",
+    {"url", 'u', OPTION_REPEATED, SETTING(llm.urls), "URL",
      "the server (localhost:8000, 8001 for gRPC); openai takes several in turn"},
     {NULL, 'i', OPTION_TEXT, FIELD(protocol), "http|grpc", "the protocol (http)"},
     {NULL, 'H', OPTION_REPEATED, SETTING(headers), "NAME:VALUE", "a header for every request; repeatable"},
     {"service-kind", 0, OPTION_TEXT, FIELD(service_kind), "triton|openai",
-     "KServe v2 (the default), or a language model"},
+     "KServe v2 (the default), or a language model: vLLM, SGLang, llama.cpp, ..."},
     {"endpoint", 0, OPTION_TEXT, SETTING(llm.endpoint), "PATH",
      "openai: a path, chat (the default), completions, responses, messages, embeddings or rerank"},
     {"streaming", 0, OPTION_FLAG, SETTING(is_streaming), NULL, "send all requests on one gRPC stream"},
@@ -246,8 +246,8 @@ void load_options_write_help(FILE *out)
         "default, unless --input-data is given.\n"
         "Exit status: 0 done, 2 the first level was unstable, 3 a window had no reply, 99 any other failure.\n",
         out);
-    static const char *const most_used[] = {"u",
-                                            "m",
+    static const char *const most_used[] = {"url",
+                                            "model",
                                             "service-kind",
                                             "i",
                                             "concurrency-range",

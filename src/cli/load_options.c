@@ -184,6 +184,10 @@ static bool parse_protocol(struct load_options *options, struct error *err)
     int input = -1;
     int output = -1;
     int memory = 0;
+    static const char *const llm_servers[] = {"vllm", "sglang", "llama*", "ollama", "tgi", "anthropic"};
+    if (options->service_kind && text_matches_any(llm_servers, COUNT_OF(llm_servers), options->service_kind))
+        return error_set(err, "for %s, as for any language model, give --service-kind openai",
+                         options->service_kind);
     if (!CHOOSE("--service-kind", options->service_kind, &kind, "triton", "openai") ||
         !CHOOSE("-i", options->protocol, &is_grpc, "http", "grpc") ||
         !CHOOSE("--grpc-compression-algorithm", options->compression, &compression, "none", "gzip",
@@ -300,7 +304,9 @@ bool load_options_finish(struct load_options *options, const struct command_line
 {
     struct load_settings *settings = &options->settings;
     if (line->operands.count)
-        return error_set(err, "load takes options only, and one word is none; see laptime load --help");
+        return error_set(
+            err,
+            "load takes only options: the server goes in -u, and the model in -m; see laptime load --help");
     if (!parse_protocol(options, err))
         return false;
     /* A language model's server can be asked for the name. */

@@ -35,7 +35,8 @@ static int run(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
     const char *word = argv[1];
-    if (text_is(word, "--help") || text_is(word, "-h") || text_is(word, "help")) {
+    bool wants_help = text_is(word, "--help") || text_is(word, "-h") || text_is(word, "help");
+    if (wants_help && argc == 2) {
         verbs_write_help(stdout);
         return EXIT_DONE;
     }
@@ -45,9 +46,11 @@ static int run(int argc, char **argv)
     }
 
     struct error err;
-    const struct verb *verb = verb_named(word, &err);
+    const struct verb *verb = verb_named(wants_help ? argv[2] : word, &err);
     if (!verb)
         return (int)output_error(&err);
+    if (wants_help)
+        return verb->run(2, (char *[]){argv[2], (char[]){"--help"}, NULL});
     return verb->run(argc - 1, argv + 1);
 }
 

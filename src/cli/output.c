@@ -49,6 +49,9 @@ static bool format_by_name(const char *name, const char *const *layouts, struct 
             *format = (struct output_format){*layouts, .is_for_people = true};
         spelling_offer(&spelling, *layouts);
     }
+    /* It is load's word for the text that every other verb prints. */
+    if (!format->name && text_is(name, "table"))
+        *format = formats[0];
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (text_is(name, formats[i].name) || text_is(name, formats[i].extension + 1))
             *format = formats[i];
@@ -202,4 +205,11 @@ enum exit_status output_error(const struct error *err)
 {
     output_note(err->message);
     return EXIT_BAD_INPUT;
+}
+
+enum exit_status output_gate_failed(const struct output *output)
+{
+    if (output->path)
+        print_message("the gate failed; see ", output->path);
+    return EXIT_GATE_FAILED;
 }

@@ -79,3 +79,6 @@ void output_note(const char *text);
 
 /* Prints "laptime: MESSAGE" and returns EXIT_BAD_INPUT. */
 enum exit_status output_error(const struct error *err);
+
+/* If the results went to a file, it says so on stderr, or a CI log would show only the status. */
+enum exit_status output_gate_failed(const struct output *output);

@@ -1,4 +1,5 @@
 /* laptime record: where does this program's time go? */
+#include "cli/record_steps.h"
 #include "cli/report.h"
 #include "cli/verbs.h"
 #include "compare/run/shell.h"
@@ -10,18 +11,20 @@
 /* One run of the verb. record_main fills it and owns it. */
 struct record {
     struct watch watch;
+    const char *steps; /* as typed */
     struct report_options report;
     enum exit_status report_status; /* the worst of its reports */
 };
 
-#define FIELD(name) offsetof(struct record_settings, name)
+#define FIELD(name) offsetof(struct record, watch.settings.name)
 
 static const struct option_row record_rows[] = {
     {"traces", 0, OPTION_TEXT, FIELD(traces), "FOLDER",
      "a new or empty folder for the traces (a new one in laptime-traces)"},
     {"skip", 0, OPTION_WHOLE, FIELD(skip), "N",
      "let N steps pass first (5, or none if the program ends sooner)"},
-    {"steps", 0, OPTION_COUNT, FIELD(steps), "N", "record N steps (10)"},
+    {"steps", 0, OPTION_TEXT, offsetof(struct record, steps), "N|A-B",
+     "record N steps (10), or the steps A to B, counted from 0"},
     {"stacks", 0, OPTION_FLAG, FIELD(has_stacks), NULL,
      "also Python's frames and modules, which slows the host"},
     {"memory", 0, OPTION_FLAG, FIELD(has_memory), NULL, "also PyTorch's allocations"},
@@ -31,8 +34,7 @@ static const struct option_row record_rows[] = {
     {0},
 };
 
-static const struct option_group record_group = {"Recording", record_rows,
-                                                 offsetof(struct record, watch.settings)};
+static const struct option_group record_group = {"Recording", record_rows};
 
 typedef ARRAY(struct option_group) group_list;
 
@@ -60,6 +62,7 @@ static void write_help(FILE *out)
           "Examples:\n"
           "  laptime record -- python train.py\n"
           "  laptime record --stop -o report.html -- torchrun --nproc-per-node 8 train.py\n"
+          "  laptime record --steps 100-109 -- python train.py\n"
           "  laptime record --on-signal -- python server.py\n",
           out);
     static const char *const most_used[] = {"stop", "steps", "skip", "output", NULL};
@@ -116,6 +119,8 @@ static bool prepare(struct record *record, const text_list *command, struct erro
         return error_set(err, "record needs a command, as in: laptime record -- python train.py");
     if (record->report.uses_mpi)
         return error_set(err, "--enable-mpi does not apply; put the launcher in the command");
+    if (!record_steps_parse(record->steps, &record->watch.settings, err))
+        return false;
     struct report trial = {.options = record->report};
     bool ok = report_prepare(&trial, err) && protect_command(&trial, command, err);
     record->watch.sends_stdout_to_stderr =

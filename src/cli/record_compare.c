@@ -1,6 +1,7 @@
 #include "cli/record_compare.h"
 
 #include "base/platform.h"
+#include "cli/record_steps.h"
 #include "compare/run/shell.h"
 #include "compare/run/trial.h"
 
@@ -24,8 +25,11 @@ bool record_compare_check(struct compare_options *options, struct error *err)
     text_list *steps = &options->scope.steps;
     if (steps->count == 0)
         return true;
-    if (steps->count > 1 || !is_number(steps->items[0]) || strtol(steps->items[0], NULL, 10) == 0)
-        return error_set(err, "with --record, --steps takes the number of steps to record");
+    if (steps->count > 1)
+        return error_set(err, "with --record, --steps takes one count or one range");
+    struct record_settings trial = {.skip = options->skip ? 0 : RECORD_DEFAULT_SKIP};
+    if (!record_steps_parse(steps->items[0], &trial, err))
+        return false;
     options->recorded_steps = steps->items[0];
     steps->count = 0;
     return true;

@@ -6,12 +6,13 @@
 #include "input/duplicates.h"
 #include "input/overwrite.h"
 #include "io/sink.h"
+#include "report/timeline_chart.h"
 #include "report/warnings.h"
 #include "results/copies.h"
 #include "summary/summary_file.h"
 
-#include "report/timeline_chart.h"
 #include <math.h>
+#include <sys/stat.h>
 
 /* Sets a bit for each layer that is named, or every bit if none is. */
 static bool parse_layers(const text_list *names, unsigned *layers, struct error *err)
@@ -139,6 +140,11 @@ static bool check_save_path(const struct report *report, struct error *err)
     const char *path = report->options.save_path;
     if (path && report->output.path && sink_would_replace(path, report->output.path))
         return error_set(err, "--save and -o name the same file");
+    struct stat file;
+    if (path && (slice_ends_with(slice_of(path), "/") || (stat(path, &file) == 0 && S_ISDIR(file.st_mode))))
+        return error_set(
+            err, "%s is a folder, and --save writes one file, the summary; record keeps traces in --traces",
+            path);
     return overwrite_check(path, 0, err);
 }
 

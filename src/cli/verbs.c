@@ -22,7 +22,11 @@ const struct verb *verb_named(const char *name, struct error *err)
             return &verbs[i];
         spelling_offer(&spelling, verbs[i].name);
     }
-    if (access(name, F_OK) == 0)
+    if (text_matches("*.py", name))
+        error_format(err, "no verb \"%s\"; did you mean \"laptime record -- python %s\"?", name, name);
+    else if (text_matches("python*", name) || text_is(name, "profile") || text_is(name, "--"))
+        error_format(err, "no verb \"%s\"; to profile a program: laptime record -- python train.py", name);
+    else if (access(name, F_OK) == 0)
         error_format(err, "no verb \"%s\"; did you mean \"laptime report %s\"?", name, name);
     else
         error_format(err, "no verb \"%s\"; did you mean \"%s\"?", name, spelling.nearest);

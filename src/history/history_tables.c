@@ -23,9 +23,9 @@ static const struct column change_columns[] = {
     COLUMN(struct change_row, better, "better", UNIT_TEXT, .flags = COLUMN_DETAIL),
     COLUMN(struct change_row, index, "index", UNIT_ID, .flags = COLUMN_DETAIL),
     COLUMN(struct change_row, commit, "commit", UNIT_NAME),
-    COLUMN(struct change_row, previous, "after", UNIT_NAME, .expendable = 2),
-    COLUMN(struct change_row, ref, "from", UNIT_FIGURE, .expendable = 1),
-    COLUMN(struct change_row, cmp, "to", UNIT_FIGURE, .expendable = 1),
+    COLUMN(struct change_row, previous, "previous", UNIT_NAME, .expendable = 2),
+    COLUMN(struct change_row, ref, "ref", UNIT_FIGURE, .expendable = 1),
+    COLUMN(struct change_row, cmp, "cmp", UNIT_FIGURE, .expendable = 1),
     COLUMN(struct change_row, change, "change", UNIT_FIGURE),
     COLUMN(struct change_row, origin, "origin", UNIT_TEXT),
     COLUMN(struct change_row, note, "note", UNIT_TEXT, .flags = COLUMN_DETAIL),
@@ -36,7 +36,7 @@ struct series_row {
     int64_t last_step; /* the commit of its latest own step, or -1 */
     struct name name;
     const char *metric, *unit, *better, *trend;
-    int64_t commits, steps;
+    int64_t commits, changes;
     struct figure level, detectable;
 };
 
@@ -47,8 +47,8 @@ static const struct column series_columns[] = {
     COLUMN(struct series_row, better, "better", UNIT_TEXT, .flags = COLUMN_DETAIL),
     COLUMN(struct series_row, trend, "oldest to newest", UNIT_TEXT, .flags = COLUMN_FOR_PEOPLE),
     COLUMN(struct series_row, commits, "commits", UNIT_COUNT, .expendable = 2),
-    COLUMN(struct series_row, steps, "steps", UNIT_COUNT, .expendable = 1),
-    COLUMN(struct series_row, level, "now", UNIT_FIGURE),
+    COLUMN(struct series_row, changes, "changes", UNIT_COUNT, .expendable = 1),
+    COLUMN(struct series_row, level, "level", UNIT_FIGURE),
     COLUMN(struct series_row, detectable, "detectable", UNIT_FIGURE),
 };
 
@@ -67,8 +67,8 @@ static const struct column cause_columns[] = {
     COLUMN(struct cause_row, name, "operation", UNIT_NAME, .flags = COLUMN_KEY),
     COLUMN(struct cause_row, layer, "layer", UNIT_TEXT, .expendable = 2),
     COLUMN(struct cause_row, kind, "kind", UNIT_TEXT, .flags = COLUMN_DETAIL),
-    COLUMN(struct cause_row, ref_ns, "from", UNIT_NS, .expendable = 1),
-    COLUMN(struct cause_row, cmp_ns, "to", UNIT_NS, .expendable = 1),
+    COLUMN(struct cause_row, ref_ns, "ref", UNIT_NS, .expendable = 1),
+    COLUMN(struct cause_row, cmp_ns, "cmp", UNIT_NS, .expendable = 1),
     COLUMN(struct cause_row, delta_ns, "change", UNIT_NS_CHANGE),
 };
 
@@ -198,7 +198,7 @@ struct table *history_series_table(struct arena *arena, const struct history_fin
     array_for_each (step, &findings->steps) {
         if (step->is_of_suite)
             continue;
-        rows[step->series - history->series.items].steps++;
+        rows[step->series - history->series.items].changes++;
         rows[step->series - history->series.items].last_step = (int64_t)step->commit;
     }
     size_t count = 0;

@@ -18,12 +18,12 @@ void history_words_headline(struct document *document, const struct history_find
     }
     size_t count = findings->steps.count;
     if (history->past_count < CHANGE_POINTS_SHORTEST) {
-        document_say(document, TONE_STRONG, "A step takes %d commits to show, and the history has %zu.",
+        document_say(document, TONE_STRONG, "A change takes %d commits to show, and the history has %zu.",
                      CHANGE_POINTS_SHORTEST, history->past_count);
         return;
     }
     buffer text = {0};
-    buffer_printf(&text, "%s step%s in %s commit%s", count ? format_count(count).text : "No", plural(count),
+    buffer_printf(&text, "%s change%s in %s commit%s", count ? format_count(count).text : "No", plural(count),
                   format_count(history->past_count).text, plural(history->past_count));
     const char *separator = ":";
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
@@ -84,7 +84,7 @@ void history_words_notes(struct document *document, const struct history_finding
     if (findings->steps.count && findings->history.series.count > 1)
         add_line(
             document, &lines, TONE_QUIET,
-            "from and to are medians. A benchmark's change leaves out what the others show of the machine.");
+            "ref and cmp are the medians before and after. A benchmark's change leaves out what the others show of the machine.");
     for (size_t origin = 0; origin < COUNT_OF(meanings); origin++) {
         if (has_origin[origin] && meanings[origin])
             add_line(document, &lines, TONE_QUIET, meanings[origin]);
@@ -99,7 +99,7 @@ void history_words_warn(struct document *document, const struct history *history
                       "the history has only %zu of the %d commits that --check needs to judge a change",
                       count, HISTORY_LEAST_PAST);
     else if (count < HISTORY_ENOUGH_COMMITS)
-        document_warn(document, "the history has only %zu commit%s, and steps show from about %d commits",
+        document_warn(document, "the history has only %zu commit%s, and changes show from about %d commits",
                       count, plural(count), HISTORY_ENOUGH_COMMITS);
 }
 

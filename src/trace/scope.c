@@ -40,12 +40,17 @@ static bool parse_range(const char *text, bool (*parse)(const char *, int64_t *)
     return ok && range->first <= range->last;
 }
 
+bool scope_parse_steps(const char *text, struct number_range *range)
+{
+    return parse_range(text, parse_number, range);
+}
+
 bool scope_parse(struct scope *scope, const struct scope_options *options, struct error *err)
 {
     *scope = (struct scope){options, .has_time = options->time != NULL};
     array_for_each (text, &options->steps) {
         struct number_range range;
-        if (!parse_range(*text, parse_number, &range))
+        if (!scope_parse_steps(*text, &range))
             return error_set(err, "--steps takes numbers and ranges such as 3,5-8 or 2-, not \"%s\"", *text);
         array_push(&scope->steps, range);
     }

@@ -25,6 +25,9 @@ struct scope {
     struct number_range time_ns; /* from the first span's start */
 };
 
+/* One item of --steps. */
+bool scope_parse_steps(const char *text, struct number_range *range);
+
 /* The options must outlive the scope. Free it whatever the result. */
 bool scope_parse(struct scope *scope, const struct scope_options *options, struct error *err);
 

@@ -119,7 +119,7 @@ def test_files_whose_names_start_alike_are_told_apart(laptime, name):
 
 def test_too_few_commits_are_not_said_to_have_no_step(laptime):
     screen = laptime.run("history", write(laptime, (commit(i, a=1 + (i > 5)) for i in range(12)))).stdout
-    assert screen.startswith("A step takes 14 commits to show, and the history has 12.")
+    assert screen.startswith("A change takes 14 commits to show, and the history has 12.")
 
 
 def test_gaps_and_a_broken_file(laptime):

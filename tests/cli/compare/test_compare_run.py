@@ -43,6 +43,10 @@ def test_pairs_are_interleaved_and_stop_at_the_first_settled_look(laptime):
     assert (row["verdict"], row["ref_runs"], row["change"]) == ("SLOW", 10, pytest.approx(1))
     warm_up, *pairs = re.findall("..", "".join((laptime.folder / "log").read_text().split()))
     assert (warm_up, len(pairs), set(pairs)) == ("AB", 10, {"AB", "BA"})
+    assert (
+        all(first != second for first, second in zip(pairs[::2], pairs[1::2], strict=True))
+        and len(set(pairs[::2])) == 2
+    )
 
 
 def test_noise_runs_to_the_last_pair_and_the_saved_runs_give_the_same_table(laptime):
@@ -284,3 +288,34 @@ def test_the_layout_of_nvbench_does_not_name_the_commands(laptime):
 def test_an_option_that_only_sounds_secret_leaves_the_results_alone(laptime):
     command = f"SORT_KEY=value MAX_TOKEN=1024 URL=http://host.invalid/?n=1024; {prints(1024)}"
     assert run(laptime, command, command)["comparisons"][0]["ref"] == 1.024
+
+
+def test_going_first_is_no_change(laptime):
+    laptime.write(
+        "bench", "echo >> log; printf 'name,value,unit\\na,%s,ms\\n' $((10 + $(wc -l < log) % 2 * 5))"
+    )
+    (row,) = run(laptime, "sh bench", "sh bench", "--max-pairs=2")["comparisons"]
+    assert (row["verdict"], row["change"]) == ("UNSURE", pytest.approx(0))
+
+
+@pytest.mark.parametrize(("metrics", "verdict"), [("a", "SLOW"), ("abc", "UNSURE")])
+def test_the_metrics_of_an_experiment_share_alpha(laptime, metrics, verdict):
+    """Student's t is 20 with one degree of freedom: beyond 12.7 for alpha, and short of 38.2 for a third."""
+    for side, values in {"ref": (100, 100), "cmp": (146.2, 152.2)}.items():
+        for number, value in enumerate(values):
+            rows = "".join(f"x,{metric},{value},ms\n" for metric in metrics)
+            laptime.write(f"{side}/run00{number}", "name,metric,value,unit\n" + rows)
+    tables = laptime.tables(
+        "compare", "--paired", "--max-pairs=2", "ref", "cmp", status=int(verdict == "SLOW")
+    )
+    assert {row["verdict"] for row in tables["comparisons"]} == {verdict}
+
+
+def test_commands_without_run_are_told_of_it(laptime):
+    assert "--run" in laptime.run("compare", "sleep 1", "sleep 2", status=2).stderr
+    assert "--run" not in laptime.run("compare", "a.json", "b.json", status=2).stderr
+
+
+def test_a_gate_that_fails_into_a_file_says_so(laptime):
+    done = laptime.run("compare", "--run", prints(10), prints(20), "-o", "comment.md", status=1)
+    assert (done.stdout, done.stderr) == ("", "laptime: the gate failed; see comment.md\n")

@@ -210,3 +210,21 @@ def test_compare_records_both_and_names_the_cause(laptime):
 
     failed = laptime.run("compare", "--record", "true", "true", status=1).stdout
     assert "FAILED" in failed and "nothing was recorded" in failed
+
+
+def test_a_range_of_steps_means_what_it_does_in_report(laptime):
+    command = program(laptime, TRAINING + "train(20)")
+    assert steps(laptime.tables("record", "--steps=7-9", *command, env=ENVIRONMENT)) == [7, 8, 9]
+
+
+@pytest.mark.parametrize("verb", [["record"], ["compare", "--record"]])
+@pytest.mark.parametrize(
+    "options", ["--steps=0", "--steps=5-", "--steps=-5", "--steps=9-5", "--steps=5-9 --skip=1"]
+)
+def test_steps_that_cannot_be_recorded_are_refused_at_once(laptime, verb, options):
+    assert "--steps" in laptime.run(*verb, *options.split(), "true", "true", status=2).stderr
+
+
+def test_a_folder_for_the_summary_is_refused_at_once(laptime):
+    assert "--traces" in laptime.run("record", "--save=runs/", "--", "touch", "ran", status=2).stderr
+    assert not (laptime.folder / "ran").exists()
