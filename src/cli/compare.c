@@ -99,8 +99,10 @@ static bool compare_files(struct compare *compare, struct error *err)
 {
     if (!read_side(compare, SIDE_REF, err) || !read_side(compare, SIDE_CMP, err)) {
         if (!compare->input_sets[SIDE_REF].read_count &&
-            is_like_command(compare->options.files[SIDE_REF].items[0]))
-            error_prefix(err, "if these are commands, add --run");
+            is_like_command(compare->options.files[SIDE_REF].items[0])) {
+            struct error cause = *err;
+            error_format(err, "%s; if REF and CMP are commands, add --run", cause.message);
+        }
         return false;
     }
     if (compare->input_sets[SIDE_REF].results.file_count == 0 ||

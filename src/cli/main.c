@@ -36,7 +36,7 @@ static int run(int argc, char **argv)
     }
     const char *word = argv[1];
     bool wants_help = text_is(word, "--help") || text_is(word, "-h") || text_is(word, "help");
-    if (wants_help && argc == 2) {
+    if (wants_help && (argc == 2 || *argv[2] == '-')) {
         verbs_write_help(stdout);
         return EXIT_DONE;
     }

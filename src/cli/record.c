@@ -62,7 +62,7 @@ static void write_help(FILE *out)
           "Examples:\n"
           "  laptime record -- python train.py\n"
           "  laptime record --stop -o report.html -- torchrun --nproc-per-node 8 train.py\n"
-          "  laptime record --steps 100-109 -- python train.py\n"
+          "  laptime record --steps 10-14 -- python train.py\n"
           "  laptime record --on-signal -- python server.py\n",
           out);
     static const char *const most_used[] = {"stop", "steps", "skip", "output", NULL};

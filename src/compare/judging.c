@@ -89,6 +89,22 @@ static enum verdict verdict_by_ranges(struct range a, struct range b, enum verdi
     return VERDICT_UNSURE;
 }
 
+/* Sides that vary fall apart by luck in two of all the ways to deal out their runs, which is one time in
+ * three with two pairs. An experiment can take more. */
+static bool could_be_apart_by_luck(const struct comparison_row *row, const struct compare_settings *settings)
+{
+    const struct comparison_side *ref = &row->sides[SIDE_REF];
+    const struct comparison_side *cmp = &row->sides[SIDE_CMP];
+    struct range a = series_range(ref->series);
+    struct range b = series_range(cmp->series);
+    if (!settings->max_pairs || (a.low == a.high && b.low == b.high))
+        return false;
+    double chance = 2;
+    for (size_t i = 1; i <= ref->runs; i++)
+        chance *= (double)i / (double)(cmp->runs + i);
+    return chance > compare_alpha_of_look(settings);
+}
+
 /* For every rule but RULE_INTERVAL. */
 static void judge_by_means(const struct judge *judge, struct comparison_row *row)
 {
@@ -109,6 +125,10 @@ static void judge_by_means(const struct judge *judge, struct comparison_row *row
             row->log_error = 0;
     } else if (row->rule == RULE_RANGES) {
         row->verdict = verdict_by_ranges(series_range(ref->series), series_range(cmp->series), by_direction);
+        if (verdict_is_change(row->verdict) && could_be_apart_by_luck(row, judge->settings)) {
+            row->verdict = VERDICT_UNSURE;
+            row->note = "the sides do not overlap, but so few pairs may do that by chance; take more";
+        }
     } else {
         row->verdict = verdict_by_noise(is_rate ? -row->change : row->change, ref->noise, cmp->noise);
         if (row->verdict == VERDICT_UNSURE)

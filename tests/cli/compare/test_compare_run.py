@@ -311,6 +311,13 @@ def test_the_metrics_of_an_experiment_share_alpha(laptime, metrics, verdict):
     assert {row["verdict"] for row in tables["comparisons"]} == {verdict}
 
 
+@pytest.mark.parametrize(("pairs", "verdict"), [(2, "UNSURE"), (3, "UNSURE"), (4, "SLOW")])
+def test_few_pairs_may_not_overlap_by_luck(laptime, pairs, verdict):
+    varying = prints("$(wc -l < log)")
+    tables = run(laptime, prints(0), varying, f"--max-pairs={pairs}", status=int(verdict == "SLOW"))
+    assert [(row["rule"], row["verdict"]) for row in tables["comparisons"]] == [("ranges", verdict)]
+
+
 def test_commands_without_run_are_told_of_it(laptime):
     assert "--run" in laptime.run("compare", "sleep 1", "sleep 2", status=2).stderr
     assert "--run" not in laptime.run("compare", "a.json", "b.json", status=2).stderr
