@@ -216,6 +216,8 @@ int compare_main(int argc, char **argv)
         compare_options_write_help(stdout);
     else if (ok)
         ok = run(&compare, &line, &err);
+    if (!ok && compare.experiment.pairs)
+        error_prefix(&err, "the runs are in %s, but there is no report", compare.experiment.folder);
     int status = EXIT_DONE;
     if (!ok)
         status = (int)output_error(&err);

@@ -326,3 +326,8 @@ def test_commands_without_run_are_told_of_it(laptime):
 def test_a_gate_that_fails_into_a_file_says_so(laptime):
     done = laptime.run("compare", "--run", prints(10), prints(20), "-o", "comment.md", status=1)
     assert (done.stdout, done.stderr) == ("", "laptime: the gate failed; see comment.md\n")
+
+
+def test_runs_whose_report_cannot_be_written_are_not_lost(laptime):
+    done = laptime.run("compare", "--run", prints(10), prints(10), "--save=runs", "-o", "no/r.md", status=2)
+    assert "the runs are in runs, but there is no report: no/r.md" in done.stderr
