@@ -1,10 +1,13 @@
 #include "analysis/coverage.h"
 
 #include "trace/intervals.h"
+#include "base/parallel.h"
 
 struct grouped_track {
     uint64_t group; /* process and layer */
     const struct track *track;
+    int64_t total_ns; /* -1 if it overflows */
+    struct intervals covered;
 };
 
 static int by_group(const void *left, const void *right)
@@ -13,17 +16,19 @@ static int by_group(const void *left, const void *right)
     return COMPARE(a->group, b->group);
 }
 
-static bool add_track(struct intervals *covered, const struct track *track, struct summary *summary,
-                      struct error *err)
+static void cover_track(void *context, size_t index)
 {
+    struct grouped_track *grouped = &((struct grouped_track *)context)[index];
+    struct intervals covered = {0};
     int64_t total_ns = 0;
     bool overflows = false;
-    array_for_each (span, &track->spans) {
+    array_for_each (span, &grouped->track->spans) {
         overflows |= __builtin_add_overflow(total_ns, span->dur_ns, &total_ns);
-        if (span_is_placed(track, span))
-            intervals_add(covered, span->start_ns, span_end_ns(span));
+        if (span_is_placed(grouped->track, span))
+            intervals_add(&covered, span->start_ns, span_end_ns(span));
     }
-    return summary_reserve_time(summary, overflows ? -1 : total_ns, err);
+    grouped->total_ns = overflows ? -1 : total_ns;
+    grouped->covered = covered;
 }
 
 bool coverage_measure(const struct trace *trace, struct summary *summary, struct recording *recording,
@@ -34,13 +39,16 @@ bool coverage_measure(const struct trace *trace, struct summary *summary, struct
         array_push(&tracks, (struct grouped_track){
                                 (uint64_t)track_process(trace, track) * LAYER_COUNT + track->layer, track});
     array_sort(&tracks, by_group);
+    parallel_for(trace_pass_jobs(trace), tracks.count, cover_track, tracks.items);
 
     bool ok = true;
     struct interval all = INTERVAL_EMPTY;
-    for (size_t first = 0, end = 0; ok && first < tracks.count; first = end) {
+    for (size_t first = 0, end = 0; first < tracks.count; first = end) {
         struct intervals covered = {0};
-        for (; end < tracks.count && tracks.items[end].group == tracks.items[first].group; end++)
-            ok = ok && add_track(&covered, tracks.items[end].track, summary, err);
+        for (; end < tracks.count && tracks.items[end].group == tracks.items[first].group; end++) {
+            ok = ok && summary_reserve_time(summary, tracks.items[end].total_ns, err);
+            intervals_absorb(&covered, &tracks.items[end].covered);
+        }
         int64_t covered_ns = intervals_unite(&covered);
         if (ok && covered.list.count) {
             struct interval extent = {covered.list.items[0].start_ns, array_last(&covered.list)->end_ns};

@@ -2,11 +2,14 @@
 #include "analysis/context.h"
 #include "base/sort.h"
 #include "trace/waiting.h"
+#include "base/parallel.h"
 
 /* A device event that wholly covers this many others of its stream was probably mistimed. */
 enum { SUSPECT_COVERED = 8, SUSPECT_LOOK_AHEAD = 64 };
 /* An operation is tiny below one of this many parts of a step. */
 enum { TINY_PARTS = 500 };
+/* Each share has rows of its own, so it must have this many spans for each operation to be worth them. */
+enum { SPANS_FOR_A_ROW = 16 };
 
 /* What is known of one of the trace's operations. */
 struct tally {
@@ -96,9 +99,10 @@ static void add_call(struct summary_op *op, const struct track *track, const str
     op->unclocked_count++;
 }
 
-static void add_track(struct analysis_context *analysis, struct tally *tallies, const struct track *track)
+static void add_spans(struct analysis_context *analysis, struct tally *tallies, const struct track *track,
+                      size_t first, size_t count)
 {
-    array_for_each (span, &track->spans) {
+    for_each (span, track->spans.items + first, count) {
         struct tally *tally = &tallies[span->op];
         uint32_t row = row_of(analysis, tallies, span->op, track->layer);
         struct summary_op *op = &analysis->summary->ops.items[row];
@@ -196,21 +200,119 @@ static void add_totals(struct analysis_context *analysis)
         analysis->recording->idle_thread_count += analysis->is_idle[i];
 }
 
-void operations_run(struct analysis_context *analysis)
+/* One thread's part of the spans, counted through the tracks in order. The first adds to the real summary. */
+struct share {
+    struct analysis_context analysis; /* a copy, since the step index has a cursor */
+    struct summary summary;
+    struct recording recording;
+    size_t first, end;
+};
+
+/* The spans of the devices, or all others, and a pass that runs beside them. */
+struct shares {
+    struct analysis_context *analysis;
+    bool are_of_devices;
+    analysis_pass *beside;
+    struct share *list;
+};
+
+static bool is_shared(const struct shares *shares, const struct track *track)
 {
-    const struct trace *trace = analysis->trace;
+    return (track->layer == LAYER_DEVICE) == shares->are_of_devices;
+}
+
+static void run_share(void *context, size_t index)
+{
+    struct shares *shares = context;
+    if (index == 0) {
+        shares->beside(shares->analysis);
+        return;
+    }
+    struct share *share = &shares->list[index - 1];
+    const struct trace *trace = share->analysis.trace;
     struct tally *tallies = memory_new(trace->ops.count, sizeof *tallies);
+    size_t before = 0;
     array_for_each (track, &trace->tracks) {
-        if (track->layer == LAYER_SAMPLED)
-            add_stacks(analysis, tallies, track);
-        else
-            add_track(analysis, tallies, track);
-        if (track->layer == LAYER_DEVICE && id_map_count(&trace->links))
+        if (!is_shared(shares, track))
+            continue;
+        size_t first = MAX(share->first, before), end = MIN(share->end, before + track->spans.count);
+        if (first < end && track->layer != LAYER_SAMPLED)
+            add_spans(&share->analysis, tallies, track, first - before, end - first);
+        else if (first < end && first == before)
+            add_stacks(&share->analysis, tallies, track);
+        before += track->spans.count;
+    }
+    free(tallies);
+}
+
+/* Joined in order, the shares give the rows that one thread would. */
+static void join_share(struct analysis_context *analysis, struct share *share)
+{
+    uint32_t *rows = summary_merge_ops(analysis->summary, &share->summary);
+    array_for_each (sample, &share->recording.samples) {
+        sample->op = rows[sample->op];
+        array_push(&analysis->recording->samples, *sample);
+    }
+    free(rows);
+    array_free(&share->recording.samples);
+    summary_free(&share->summary);
+}
+
+/* The shares read `view`, which the pass beside them does not change. */
+static void run_shares(struct shares *shares, const struct analysis_context *view)
+{
+    const struct trace *trace = view->trace;
+    size_t spans = 0;
+    array_for_each (track, &trace->tracks)
+        spans += is_shared(shares, track) ? track->spans.count : 0;
+    size_t jobs = trace_pass_jobs(trace);
+    size_t count = MIN(jobs, 1 + spans / (SPANS_FOR_A_ROW * trace->ops.count + 1));
+    shares->list = memory_new(count, sizeof *shares->list);
+    for (size_t i = 0; i < count; i++) {
+        struct share *share = &shares->list[i];
+        *share = (struct share){*view, .first = spans * i / count, .end = spans * (i + 1) / count};
+        if (i > 0) {
+            share->analysis.summary = &share->summary;
+            share->analysis.recording = &share->recording;
+        }
+    }
+    parallel_for(spans ? jobs : 1, 1 + (spans ? count : 0), run_share, shares);
+    for (size_t i = 1; i < count; i++)
+        join_share(shares->analysis, &shares->list[i]);
+    free(shares->list);
+}
+
+static void find_damage(struct analysis_context *analysis)
+{
+    array_for_each (track, &analysis->trace->tracks) {
+        if (track->layer == LAYER_DEVICE && id_map_count(&analysis->trace->links))
             find_clock_skew(&analysis->recording->damage, &analysis->steps, track);
         if (track->layer == LAYER_DEVICE && !track->nests)
             find_suspect_durations(&analysis->recording->damage, track);
     }
-    array_for_each (aggregate, &trace->aggregates)
+}
+
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+    return memcpy(memory_new(count, size), items, count * size);
+}
+
+void operations_run(struct analysis_context *analysis, analysis_pass *beside)
+{
+    /* That pass adds strings to the trace, and settles the kinds of kernels. */
+    struct trace trace = *analysis->trace;
+    struct analysis_context view = *analysis;
+    view.trace = &trace;
+    trace.strings.entries.items =
+        copy_of(trace.strings.entries.items, trace.strings.entries.count, sizeof(struct pool_entry));
+    view.kinds = copy_of(analysis->kinds, trace.ops.count, sizeof *view.kinds);
+    run_shares(&(struct shares){analysis, false, beside}, &view);
+    free(view.kinds);
+    free(trace.strings.entries.items);
+    run_shares(&(struct shares){analysis, true, find_damage}, analysis);
+
+    struct tally *tallies = memory_new(trace.aggregates.count ? trace.ops.count : 0, sizeof *tallies);
+    array_for_each (aggregate, &trace.aggregates)
         add_aggregate(analysis, tallies, aggregate);
     free(tallies);
     add_totals(analysis);

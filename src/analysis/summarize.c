@@ -3,7 +3,6 @@
 #include "analysis/context.h"
 #include "analysis/coverage.h"
 #include "analysis/dependencies/graphs.h"
-#include "base/parallel.h"
 #include "trace/kinds.h"
 #include "trace/steps/times.h"
 #include "trace/waiting.h"
@@ -45,6 +44,12 @@ static void measure_window(struct analysis_context *analysis)
 
 static void diagnose(struct analysis_context *analysis)
 {
+    /* A graph of calculators has its own analysis. */
+    if (analysis->trace->producer == PRODUCER_MEDIAPIPE)
+        return;
+    devices_list(analysis);
+    attribution_run(analysis);
+    kernel_kinds_run(analysis);
     device_time_run(analysis);
     graph_captures_run(analysis);
     device_work_run(analysis);
@@ -55,28 +60,6 @@ static void diagnose(struct analysis_context *analysis)
     timeline_choose(analysis);
     stalls_run(analysis);
     collective_calls_run(analysis);
-}
-
-static void run_half(void *context, size_t index)
-{
-    struct analysis_context **halves = context;
-    if (index == 0)
-        diagnose(halves[0]);
-    else
-        operations_run(halves[1]);
-}
-
-/* The two write to different parts of the summary, so they can run side by side. But the diagnosis adds
- * strings to the trace, and both move the step index's cursor, so the other works on copies of those. */
-static void diagnose_and_time_operations(struct analysis_context *analysis)
-{
-    struct trace trace = *analysis->trace;
-    struct analysis_context copy = *analysis;
-    size_t size = trace.strings.entries.count * sizeof(struct pool_entry);
-    trace.strings.entries.items = memcpy(memory_new(size, 1), trace.strings.entries.items, size);
-    copy.trace = &trace;
-    parallel_for(trace_pass_jobs(&trace), 2, run_half, (struct analysis_context *[]){analysis, &copy});
-    free(trace.strings.entries.items);
 }
 
 static void keep_dependencies(struct analysis_context *analysis)
@@ -136,15 +119,7 @@ static void analyse(struct trace *trace, const struct summary_wishes *wishes, st
     struct analysis_context analysis = {trace, summary, recording, wishes, .kinds = kinds_classify(trace)};
     analysis.is_idle = waiting_find_idle_threads(trace, analysis.kinds);
     measure_window(&analysis);
-    /* A graph of calculators has its own analysis. */
-    if (trace->producer == PRODUCER_MEDIAPIPE) {
-        operations_run(&analysis);
-    } else {
-        devices_list(&analysis);
-        attribution_run(&analysis);
-        kernel_kinds_run(&analysis);
-        diagnose_and_time_operations(&analysis);
-    }
+    operations_run(&analysis, diagnose);
     if (trace->producer != PRODUCER_MEDIAPIPE && trace->span_count)
         replay(&analysis);
     else

@@ -11,10 +11,11 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
     size_t size = 0;
     if (__builtin_mul_overflow(grown, item_size, &size))
         return NULL;
+    size = platform_fill_huge_pages(size);
     items = realloc(items, size);
     if (!items)
         return NULL;
-    *capacity = grown;
+    *capacity = size / item_size;
     platform_ask_for_huge_pages(items, size);
     return items;
 }

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define SECOND_NS INT64_C(1000000000)
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static struct timespec timespec_of(int64_t ns)
 {
@@ -28,14 +29,24 @@ void platform_tune_allocator(void)
 #ifdef M_MXFAST
     /* Otherwise glibc puts off merging the pieces of a freed JSON tree, until they have left the cache. */
     mallopt(M_MXFAST, 0);
+    /* The parts of a trace come and go by the megabyte. Memory that went back would fault in again. */
+    mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 4 * HUGE_PAGE_BYTES);
 #endif
+}
+
+size_t platform_fill_huge_pages(size_t size)
+{
+    enum { HEADER_BYTES = 64 };
+    if (size < HUGE_PAGE_BYTES || size > SIZE_MAX / 2)
+        return size;
+    return ((size + HEADER_BYTES - 1) | (HUGE_PAGE_BYTES - 1)) + 1 - HEADER_BYTES;
 }
 
 /* The advice takes in the allocator's header, since a mapping that is split cannot be moved whole. */
 void platform_ask_for_huge_pages(void *block, size_t size)
 {
-    enum { LEAST_BYTES = 4 << 20 };
-    if (size < LEAST_BYTES)
+    if (size < HUGE_PAGE_BYTES)
         return;
     size_t before = (uintptr_t)block % (size_t)getpagesize();
     madvise((char *)block - before, size + before, MADV_HUGEPAGE);

@@ -11,6 +11,9 @@
 /* Call it first. It only makes the program faster. */
 void platform_tune_allocator(void);
 
+/* A large size, raised to fill whole huge pages. The kernel aligns such a mapping, so they survive its moves. */
+size_t platform_fill_huge_pages(size_t size);
+
 /* For a block from malloc, if it is large. Page faults are otherwise a fifth of the time on a dense trace. */
 void platform_ask_for_huge_pages(void *block, size_t size);
 

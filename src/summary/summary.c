@@ -109,11 +109,8 @@ bool summary_merge(struct summary *into, struct summary *from, struct error *err
     return true;
 }
 
-bool summary_absorb(struct summary *into, struct summary *from, struct error *err)
+uint32_t *summary_merge_ops(struct summary *into, const struct summary *from)
 {
-    if (!summary_reserve_time(into, from->all_ns, err))
-        return false;
-
     uint32_t *new_op = memory_new(from->ops.count, sizeof *new_op);
     for (size_t i = 0; i < from->ops.count; i++) {
         const struct summary_op *op = &from->ops.items[i];
@@ -123,6 +120,17 @@ bool summary_absorb(struct summary *into, struct summary *from, struct error *er
             timing_merge(summary_op_idle(&into->ops.items[new_op[i]]), op->idle);
         into->ops.items[new_op[i]].unclocked_count += op->unclocked_count;
     }
+    array_for_each (type, &from->op_types)
+        summary_add_op_type(into, *type);
+    return new_op;
+}
+
+bool summary_absorb(struct summary *into, struct summary *from, struct error *err)
+{
+    if (!summary_reserve_time(into, from->all_ns, err))
+        return false;
+
+    uint32_t *new_op = summary_merge_ops(into, from);
     breakdowns_merge(&into->breakdowns, &from->breakdowns);
     uint32_t *new_part = memory_new(from->breakdowns.step_parts.count, sizeof *new_part);
     array_for_each (part, &from->breakdowns.step_parts)
@@ -132,8 +140,6 @@ bool summary_absorb(struct summary *into, struct summary *from, struct error *er
     array_for_each (group, &from->groups.list)
         new_group[group - from->groups.list.items] = groups_add(&into->groups, group);
     graph_merge(&into->graph, &from->graph);
-    array_for_each (type, &from->op_types)
-        summary_add_op_type(into, *type);
     array_for_each (recording, &from->recordings)
         move_recording(into, *recording, new_op, new_part, new_group);
     from->recordings.count = 0;

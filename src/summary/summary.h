@@ -199,6 +199,9 @@ bool summary_merge(struct summary *into, struct summary *from, struct error *err
 /* The same, but `from` may lack its indexes. */
 bool summary_absorb(struct summary *into, struct summary *from, struct error *err);
 
+/* Only the operations and their types. Returns the new index of each, for the caller to free. */
+uint32_t *summary_merge_ops(struct summary *into, const struct summary *from);
+
 int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer);
 
 /* How many steps each of its devices took part in, stubs aside. */

@@ -11,10 +11,12 @@ static uint64_t hash_text(const struct trace *trace, uint32_t id, uint64_t seed)
     return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
-static uint64_t hash_pair(int64_t first, int64_t second, uint64_t seed)
+/* It runs for every span, so it is one wide product, folded. */
+static inline uint64_t hash_pair(int64_t first, int64_t second, uint64_t seed)
 {
-    const int64_t pair[] = {first, second};
-    return XXH3_64bits_withSeed(pair, sizeof pair, seed);
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    unsigned __int128 product = (unsigned __int128)((uint64_t)first ^ seed) * ((uint64_t)second + odd);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 struct hashing {

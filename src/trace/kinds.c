@@ -2,6 +2,8 @@
 
 #include "trace/kernel_names.h"
 #include "trace/kind_rules.h"
+#include "base/parallel.h"
+#include <stdatomic.h>
 
 bool kinds_is_container(const char *name)
 {
@@ -103,14 +105,28 @@ static enum kind classify(const struct trace *trace, const struct op *op, enum l
     return classify_work(trace, op, layer);
 }
 
+struct layer_search {
+    const struct trace *trace;
+    atomic_uint *layers; /* by operation, a bit for each that it is in */
+};
+
+static void note_layer(void *context, size_t index)
+{
+    const struct layer_search *search = context;
+    const struct track *track = &search->trace->tracks.items[index];
+    atomic_uint *layers = search->layers;
+    unsigned bit = 1U << track->layer;
+    array_for_each (span, &track->spans) {
+        if (!(atomic_load_explicit(&layers[span->op], memory_order_relaxed) & bit))
+            layers[span->op] |= bit;
+    }
+}
+
 enum kind *kinds_classify(const struct trace *trace)
 {
     /* An operation is nearly always in one layer. If not, the first in the order of layers decides. */
-    unsigned *layers = memory_new(trace->ops.count, sizeof *layers);
-    array_for_each (track, &trace->tracks) {
-        array_for_each (span, &track->spans)
-            layers[span->op] |= 1U << track->layer;
-    }
+    atomic_uint *layers = memory_new(trace->ops.count, sizeof *layers);
+    parallel_for(trace_pass_jobs(trace), trace->tracks.count, note_layer, &(struct layer_search){trace, layers});
     array_for_each (aggregate, &trace->aggregates)
         layers[aggregate->op] |= 1U << aggregate->layer;
 

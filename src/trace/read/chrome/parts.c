@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { LARGEST_PART_BYTES = 64 * MIB, SEARCHED_BYTES = 16 * 1024 };
+enum { LARGEST_PART_BYTES = 16 * MIB, SEARCHED_BYTES = 16 * 1024 };
 
 struct part {
     int64_t start; /* of its first event */
