@@ -152,8 +152,8 @@ void stalls_run(struct analysis_context *analysis);
 /* Lists the collectives of each process group. */
 void collective_calls_run(struct analysis_context *analysis);
 
-/* Times each operation, over the file and in the sampled steps, on all threads. One of them runs `beside`, which
- * must leave the summary's operations alone. Device work is timed after that. */
+/* Times each operation, over the file and in the sampled steps, on all threads. One of them runs `beside`,
+ * which must leave the summary's operations alone. Device work is timed after that. */
 typedef void analysis_pass(struct analysis_context *analysis);
 void operations_run(struct analysis_context *analysis, analysis_pass *beside);
 

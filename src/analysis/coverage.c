@@ -1,7 +1,7 @@
 #include "analysis/coverage.h"
 
-#include "trace/intervals.h"
 #include "base/parallel.h"
+#include "trace/intervals.h"
 
 struct grouped_track {
     uint64_t group; /* process and layer */

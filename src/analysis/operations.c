@@ -1,8 +1,8 @@
 /* Each operation's calls and times, which give the table `ops`, and the damage that only times show. */
 #include "analysis/context.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "trace/waiting.h"
-#include "base/parallel.h"
 
 /* A device event that wholly covers this many others of its stream was probably mistimed. */
 enum { SUSPECT_COVERED = 8, SUSPECT_LOOK_AHEAD = 64 };
@@ -169,9 +169,29 @@ static void join_samples(sample_list *list)
     list->count = kept;
 }
 
+/* Samples come by step, in which order each operation's stay. That leaves the sort next to nothing to do. */
+static void group_by_op(sample_list *list)
+{
+    ARRAY(size_t) places = {0};
+    array_for_each (sample, list) {
+        array_extend(&places, (size_t)sample->op + 2);
+        places.items[sample->op + 1]++;
+    }
+    for (size_t op = 1; op < places.count; op++)
+        places.items[op] += places.items[op - 1];
+    sample_list grouped = {0};
+    array_extend(&grouped, list->count);
+    array_for_each (sample, list)
+        grouped.items[places.items[sample->op]++] = *sample;
+    array_free(&places);
+    array_free(list);
+    *list = grouped;
+}
+
 /* Samples are most of a summary, and most operations are tiny. */
 static void thin_samples(sample_list *list, const step_list *steps)
 {
+    group_by_op(list);
     join_samples(list);
     struct op_sample *samples = list->items;
     for (size_t first = 0, end = 0; first < list->count; first = end) {

@@ -11,7 +11,8 @@
 /* Call it first. It only makes the program faster. */
 void platform_tune_allocator(void);
 
-/* A large size, raised to fill whole huge pages. The kernel aligns such a mapping, so they survive its moves. */
+/* A large size, raised to fill whole huge pages. The kernel aligns such a mapping, so they survive its moves.
+ */
 size_t platform_fill_huge_pages(size_t size);
 
 /* For a block from malloc, if it is large. Page faults are otherwise a fifth of the time on a dense trace. */

@@ -7,8 +7,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { HEAD_BYTES = 2048 };
-
 /* The first file that had this key. If there is none it returns NULL, and `path` becomes that file. */
 static const char *first_file_with(struct first_files *firsts, const void *key, size_t size, const char *path)
 {
@@ -46,7 +44,8 @@ static size_t peek(const struct input *input, void *bytes, size_t size, int64_t 
 static bool is_gzip(const struct input *input)
 {
     char magic[2];
-    return slice_is((struct slice){magic, peek(input, magic, sizeof magic, 0)}, "\x1f\x8b");
+    return !input->json_head &&
+           slice_is((struct slice){magic, peek(input, magic, sizeof magic, 0)}, "\x1f\x8b");
 }
 
 /* The uncompressed size modulo 2^32, which a gzip file of one member gives in its last four bytes. */
@@ -58,17 +57,19 @@ static uint32_t content_size(const struct input *input)
     return le32toh(size);
 }
 
-static void append_head(buffer *key, const struct input *input)
+static uint64_t hash_head(const struct input *input)
 {
+    if (input->json_head)
+        return input->json_head;
     if (!is_gzip(input)) {
-        char head[HEAD_BYTES];
-        buffer_append(key, head, peek(input, head, sizeof head, 0));
-        return;
+        char head[INPUT_HEAD_BYTES];
+        return input_hash_head((struct slice){head, peek(input, head, sizeof head, 0)});
     }
     struct stream stream;
-    if (input_open(input, &stream, HEAD_BYTES, NULL, &(struct error){0}))
-        buffer_append(key, stream.next, MIN(stream_window(&stream).size, HEAD_BYTES));
+    bool is_open = input_open(input, &stream, INPUT_HEAD_BYTES, NULL, &(struct error){0});
+    uint64_t hash = is_open ? input_hash_head(stream_window(&stream)) : 0;
     stream_close(&stream);
+    return hash;
 }
 
 static bool has_more(struct stream *stream)
@@ -117,16 +118,13 @@ void duplicates_leave_out(struct inputs *inputs, text_list *notes)
 
     struct pool keys = {0};
     ARRAY(const struct input *) firsts = {0}; /* by key */
-    buffer key = {0};
     const char *note = NULL;
     for (size_t i = 0; i < count; i++) {
         struct input *input = &inputs->files.items[i];
         if (!input_can_be_shared(input) || uses[size_ids[i]] < 2)
             continue;
-        key.count = 0;
-        buffer_printf(&key, "%u ", size_ids[i]);
-        append_head(&key, input);
-        uint32_t id = pool_intern(&keys, key.items, key.count);
+        uint64_t key[] = {size_ids[i], hash_head(input)};
+        uint32_t id = pool_intern(&keys, key, sizeof key);
         if (id >= firsts.count) {
             array_push(&firsts, input);
             continue;
@@ -144,7 +142,6 @@ void duplicates_leave_out(struct inputs *inputs, text_list *notes)
         note = arena_printf(&inputs->arena, "%s; so too %zu more", note, duplicate_count - 1);
     if (note)
         array_push(notes, note);
-    array_free(&key);
     array_free(&firsts);
     pool_free(&keys);
     id_map_free(&sizes);

@@ -1,5 +1,8 @@
 #include "input/input.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 bool input_name_is_hidden(const char *name)
 {
     /* NVBench keeps sample files in such folders, and its JSON leads to them. MediaPipe tests its folder with
@@ -20,4 +23,9 @@ bool input_open(const struct input *input, struct stream *stream, size_t window_
     if (input->archive)
         return stream_open_part(stream, input->path, &input->unpacked, window_bytes, progress, err);
     return stream_open(stream, input->path, window_bytes, progress, err);
+}
+
+uint64_t input_hash_head(struct slice bytes)
+{
+    return XXH3_64bits(bytes.bytes, MIN(bytes.size, INPUT_HEAD_BYTES)) | 1;
 }

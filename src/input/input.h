@@ -19,6 +19,7 @@ struct input {
     const char *relative_path;     /* within a folder that was given, or NULL. Such a file may be skipped */
     int64_t size_bytes;            /* 0 unless it is a regular file */
     int64_t modified_ns;           /* since the epoch; 0 unless it is a regular file */
+    uint64_t json_head;            /* input_hash_head of a file that is plain JSON; 0 if that is not known */
     bool is_repeat;                /* the same file as an earlier input */
     bool is_left_out;              /* another input stands for it */
     bool is_scrape;                /* or seems one, so it is opened only when its turn comes */
@@ -41,6 +42,10 @@ struct inputs {
 /* As stream_open. */
 bool input_open(const struct input *input, struct stream *stream, size_t window_bytes,
                 struct progress *progress, struct error *err);
+
+/* So many bytes at the start nearly always tell two traces of one size apart. The hash is never 0. */
+enum { INPUT_HEAD_BYTES = 2048 };
+uint64_t input_hash_head(struct slice bytes);
 
 /* Whether a file or a folder of this name is passed over in a folder. */
 bool input_name_is_hidden(const char *name);

@@ -22,19 +22,24 @@ static bool is_new(struct inputs *inputs, struct file_identity identity)
     return pool_intern(&inputs->identities, &identity, sizeof identity) == known;
 }
 
-/* Scrapes are small and come in thousands, so each opening of one counts. The name only saves work: the
+/* Scrapes and ranks come in thousands, so each opening of one counts. What this learns only saves work: the
  * format is still judged by content. */
-static bool seems_a_scrape(const char *path)
+static void look_at_head(struct input *input)
 {
-    if (slice_ends_with(slice_of(path), ".prom"))
-        return true;
-    char head[SCRAPE_OPENING_BYTES];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    input->is_scrape = slice_ends_with(slice_of(input->path), ".prom");
+    int fd = input->is_scrape ? -1 : open(input->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
-    ssize_t size = read(fd, head, sizeof head);
+        return;
+    char bytes[INPUT_HEAD_BYTES];
+    ssize_t size = read(fd, bytes, sizeof bytes);
     close(fd);
-    return size > 0 && scrape_has_opening((struct slice){head, (size_t)size});
+    if (size <= 0)
+        return;
+    struct slice head = {bytes, (size_t)size};
+    input->is_scrape = scrape_has_opening((struct slice){bytes, MIN(head.size, SCRAPE_OPENING_BYTES)});
+    /* A tar starts with a name, which may be anything, but has a NUL after it. */
+    if ((*bytes == '{' || *bytes == '[' || *bytes == '\n') && !memchr(bytes, 0, head.size))
+        input->json_head = input_hash_head(head);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -90,8 +95,9 @@ static bool add_path(struct inputs *inputs, const char *path, size_t root_length
         input.modified_ns = platform_modified_ns(&status);
     }
     input.is_repeat = !is_new(inputs, input.identity);
-    input.is_scrape = input_can_be_shared(&input) && seems_a_scrape(input.path);
-    if (!input_can_be_shared(&input) || !archives_add(inputs, &input))
+    if (input_can_be_shared(&input))
+        look_at_head(&input);
+    if (!input_can_be_shared(&input) || input.json_head || !archives_add(inputs, &input))
         array_push(&inputs->files, input);
     return true;
 }

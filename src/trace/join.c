@@ -53,15 +53,15 @@ static bool join_spans(struct trace *whole, uint32_t track, const struct trace *
                        const struct track *from, const uint32_t *ops, const uint32_t *links,
                        struct error *err)
 {
-    array_for_each (span, &from->spans) {
+    struct span *next = trace_add_spans(whole, track, from->spans.count, err);
+    for (size_t i = 0; next && i < from->spans.count; i++) {
+        const struct span *span = &from->spans.items[i];
         /* An operator's link is a sequence number. */
-        bool is_link = span->link != NO_LINK && span_op(part, span)->role != ROLE_OPERATOR;
-        struct span moved = {span->start_ns, span->dur_ns, 0, ops[span->op],
-                             is_link ? links[span->link] : span->link};
-        if (!trace_add_span(whole, track, moved, err))
-            return false;
+        uint32_t link =
+            id_map_count(&part->links) && span_is_launch(part, span) ? links[span->link] : span->link;
+        next[i] = (struct span){span->start_ns, span->dur_ns, 0, ops[span->op], link};
     }
-    return true;
+    return next || from->spans.count == 0;
 }
 
 static uint32_t moved(const uint32_t *ids, uint32_t id)

@@ -1,8 +1,8 @@
 #include "trace/kinds.h"
 
+#include "base/parallel.h"
 #include "trace/kernel_names.h"
 #include "trace/kind_rules.h"
-#include "base/parallel.h"
 #include <stdatomic.h>
 
 bool kinds_is_container(const char *name)
@@ -126,7 +126,8 @@ enum kind *kinds_classify(const struct trace *trace)
 {
     /* An operation is nearly always in one layer. If not, the first in the order of layers decides. */
     atomic_uint *layers = memory_new(trace->ops.count, sizeof *layers);
-    parallel_for(trace_pass_jobs(trace), trace->tracks.count, note_layer, &(struct layer_search){trace, layers});
+    parallel_for(trace_pass_jobs(trace), trace->tracks.count, note_layer,
+                 &(struct layer_search){trace, layers});
     array_for_each (aggregate, &trace->aggregates)
         layers[aggregate->op] |= 1U << aggregate->layer;
 

@@ -143,12 +143,14 @@ bool trace_check_strings(const struct trace *trace, struct error *err)
     return true;
 }
 
-bool trace_make_room(struct trace *trace, struct track *track, struct error *err)
+bool trace_make_room(struct trace *trace, struct track *track, size_t count, struct error *err)
 {
-    if (trace->span_count >= LIMIT_SPANS)
+    if (trace->span_count + (int64_t)count > LIMIT_SPANS)
         return error_set(err, "more than the limit of 2^31 spans");
+    if (track->spans.count + count <= track->spans.capacity)
+        return true;
     struct span *grown =
-        array_grow(track->spans.items, &track->spans.capacity, track->spans.count + 1, sizeof *grown);
+        array_grow(track->spans.items, &track->spans.capacity, track->spans.count + count, sizeof *grown);
     if (!grown)
         return error_set(err, "out of memory after %lld spans", (long long)trace->span_count);
     track->spans.items = grown;
@@ -181,4 +183,14 @@ const struct sync_record *trace_sync_record(const struct trace *trace, uint32_t 
     uint32_t place =
         call_link < trace->sync_record_by_link.count ? trace->sync_record_by_link.items[call_link] : 0;
     return place ? &trace->sync_records.items[place - 1] : NULL;
+}
+
+struct span *trace_add_spans(struct trace *trace, uint32_t track_index, size_t count, struct error *err)
+{
+    struct track *track = &trace->tracks.items[track_index];
+    if (count == 0 || !trace_make_room(trace, track, count, err))
+        return NULL;
+    track->spans.count += count;
+    trace->span_count += (int64_t)count;
+    return track->spans.items + track->spans.count - count;
 }

@@ -234,14 +234,17 @@ __attribute__((format(printf, 2, 3))) void trace_warn(struct trace *trace, const
 /* For a trace that has been read: refuses a string past the limit, whatever format it came in. */
 bool trace_check_strings(const struct trace *trace, struct error *err);
 
-bool trace_make_room(struct trace *trace, struct track *track, struct error *err);
+bool trace_make_room(struct trace *trace, struct track *track, size_t count, struct error *err);
+
+/* Returns the first of the new spans, which the caller must fill; NULL if there are none, or on an error. */
+struct span *trace_add_spans(struct trace *trace, uint32_t track_index, size_t count, struct error *err);
 
 static inline bool trace_add_span(struct trace *trace, uint32_t track_index, struct span span,
                                   struct error *err)
 {
     struct track *track = &trace->tracks.items[track_index];
     if ((track->spans.count == track->spans.capacity || trace->span_count == LIMIT_SPANS) &&
-        !trace_make_room(trace, track, err))
+        !trace_make_room(trace, track, 1, err))
         return false;
     /* Field by field: a wide copy of what was just written in narrow parts stalls the processor. */
     volatile struct span *added = &track->spans.items[track->spans.count++];

@@ -75,6 +75,8 @@ static void relink(struct trace *trace, struct track *track, const text_list *pr
  * process drives the n-th device. */
 void merged_links_separate(struct trace *trace, const char *file)
 {
+    if (id_map_count(&trace->links) == 0)
+        return;
     text_list hosts = list_processes(trace, LAYER_HOST);
     if (hosts.count > 1 && share_links(trace)) {
         text_list devices = list_processes(trace, LAYER_DEVICE);

@@ -47,12 +47,15 @@ static bool finish(struct chrome_reading *reader, bool starts_like_json)
 static bool chrome_read(struct stream *stream, struct trace *trace, struct error *err)
 {
     struct chrome_reading reader;
-    chrome_reader_init(&reader, stream, trace, err);
+    struct chrome_parser parser;
+    chrome_parser_init(&parser);
+    chrome_reader_init(&reader, stream, trace, err, &parser);
     bool starts_like_json = strchr("{[", *json_skip_space(stream->next)) != NULL;
     chrome_reader_start(&reader);
     chrome_parts_read(&reader);
     bool ok = reader.state == DONE && finish(&reader, starts_like_json);
     chrome_reader_free(&reader);
+    chrome_parser_free(&parser);
     return ok;
 }
 

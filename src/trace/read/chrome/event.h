@@ -87,7 +87,8 @@ struct chrome_event {
     struct chrome_args args;
 };
 
-/* What the parser remembers of earlier events, to parse the next ones faster. A reader owns one per file. */
+/* What the parser remembers of earlier events, to parse the next ones faster. It serves one file, and one
+ * thread at a time. */
 struct chrome_parser {
     struct json_keys event_keys;
     struct json_keys arg_keys;

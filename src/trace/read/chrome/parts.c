@@ -2,13 +2,13 @@
 
 #include "base/parallel.h"
 #include "base/units.h"
+#include "trace/read/chrome/join.h"
 #include "trace/read/chrome/repair.h"
 
-#include "trace/read/chrome/join.h"
 #include <pthread.h>
 #include <unistd.h>
 
-enum { LARGEST_PART_BYTES = 16 * MIB, SEARCHED_BYTES = 16 * 1024 };
+enum { LARGEST_PART_BYTES = 8 * MIB, SEARCHED_BYTES = 16 * 1024 };
 
 struct part {
     int64_t start; /* of its first event */
@@ -20,11 +20,12 @@ struct part {
 };
 
 struct parts {
-    struct chrome_reading *reader; /* of the whole */
-    struct stream *whole;          /* the stream that it had */
-    struct stream rest;            /* the one that it has once it has skipped a part */
-    ARRAY(struct part) list;       /* the first is read by `reader` itself */
-    pthread_mutex_t lock;          /* guards `is_ready` and the three below */
+    struct chrome_reading *reader;               /* of the whole */
+    struct stream *whole;                        /* the stream that it had */
+    struct stream rest;                          /* the one that it has once it has skipped a part */
+    ARRAY(struct part) list;                     /* the first is read by `reader` itself */
+    pthread_mutex_t lock;                        /* guards `is_ready` and all below */
+    ARRAY(struct chrome_parser *) spare_parsers; /* which have learnt from earlier parts */
     size_t joined;
     bool is_joining;
     bool is_over; /* no later part is of use */
@@ -66,12 +67,12 @@ static int64_t end_of(const struct parts *parts, size_t index)
     return index + 1 < parts->list.count ? parts->list.items[index + 1].start : INT64_MAX;
 }
 
-static void read_part(const struct parts *parts, struct part *part)
+static void read_part(const struct parts *parts, struct part *part, struct chrome_parser *parser)
 {
     struct stream stream;
     trace_init(&part->trace);
     part->trace.keeps_all_shapes = parts->reader->trace->keeps_all_shapes;
-    chrome_reader_init(&part->reader, &stream, &part->trace, &part->err);
+    chrome_reader_init(&part->reader, &stream, &part->trace, &part->err, parser);
     part->reader.state = FAILED;
     if (stream_open_rest(&stream, parts->whole, part->start, &part->err)) {
         part->reader.state = AT_EVENT;
@@ -82,6 +83,7 @@ static void read_part(const struct parts *parts, struct part *part)
     }
     stream_close(&stream);
     part->reader.stream = NULL;
+    part->reader.parser = NULL;
 }
 
 /* A part that failed is read again by the whole's reader, which then gives the error. */
@@ -114,17 +116,28 @@ static void take_part(struct parts *parts, size_t index)
     chrome_reader_advance(parts->reader, end_of(parts, index), false);
 }
 
+static struct chrome_parser *take_parser(struct parts *parts)
+{
+    if (parts->spare_parsers.count)
+        return parts->spare_parsers.items[--parts->spare_parsers.count];
+    struct chrome_parser *parser = memory_new(1, sizeof *parser);
+    chrome_parser_init(parser);
+    return parser;
+}
+
 /* Whichever thread finishes the part that is next in order joins it, and those after it that are ready. */
 static void run_part(void *context, size_t index)
 {
     struct parts *parts = context;
     pthread_mutex_lock(&parts->lock);
-    bool is_wanted = index > 0 && !parts->is_over;
+    struct chrome_parser *parser = index > 0 && !parts->is_over ? take_parser(parts) : NULL;
     pthread_mutex_unlock(&parts->lock);
-    if (is_wanted)
-        read_part(parts, &parts->list.items[index]);
+    if (parser)
+        read_part(parts, &parts->list.items[index], parser);
 
     pthread_mutex_lock(&parts->lock);
+    if (parser)
+        array_push(&parts->spare_parsers, parser);
     parts->list.items[index].is_ready = true;
     while (!parts->is_joining && parts->joined < parts->list.count &&
            parts->list.items[parts->joined].is_ready) {
@@ -152,5 +165,10 @@ void chrome_parts_read(struct chrome_reading *reader)
     chrome_reader_advance(reader, INT64_MAX, false);
     reader->stream = parts.whole;
     stream_close(&parts.rest);
+    array_for_each (parser, &parts.spare_parsers) {
+        chrome_parser_free(*parser);
+        free(*parser);
+    }
+    array_free(&parts.spare_parsers);
     array_free(&parts.list);
 }

@@ -97,7 +97,7 @@ static enum chrome_state repair_or_drop(struct chrome_reading *reader, const cha
     struct json *json = start_cursor(reader, event_depth(reader));
     struct chrome_repair repair;
     struct chrome_event event;
-    if (!chrome_repair_event(&reader->parser, json, slice_between(stream->next, next), &repair, &event)) {
+    if (!chrome_repair_event(reader->parser, json, slice_between(stream->next, next), &repair, &event)) {
         note_damage(reader, DAMAGE_DROPPED_EVENT, stream->next);
         stream->next = next;
         return AT_EVENT;
@@ -150,7 +150,7 @@ static enum chrome_state read_event(struct chrome_reading *reader)
 
     struct json *json = start_cursor(reader, event_depth(reader));
     struct chrome_event event;
-    if (chrome_parse_event(&reader->parser, json, NULL, &event)) {
+    if (chrome_parse_event(reader->parser, json, NULL, &event)) {
         char follower = json_peek(json);
         if (follower == ',' || follower == ']' || (json->at == json->end && stream->is_last))
             return accept_event(reader, &event, json->at + (follower == ','));
@@ -305,14 +305,13 @@ void chrome_reader_advance(struct chrome_reading *reader, int64_t offset, bool s
 }
 
 void chrome_reader_init(struct chrome_reading *reader, struct stream *stream, struct trace *trace,
-                        struct error *err)
+                        struct error *err, struct chrome_parser *parser)
 {
-    *reader = (struct chrome_reading){stream, trace, err, .spans = {.trace = trace, .labels.trace = trace}};
-    chrome_parser_init(&reader->parser);
+    *reader =
+        (struct chrome_reading){stream, trace, err, parser, .spans = {.trace = trace, .labels.trace = trace}};
 }
 
 void chrome_reader_free(struct chrome_reading *reader)
 {
-    chrome_parser_free(&reader->parser);
     chrome_spans_free(&reader->spans);
 }

@@ -16,21 +16,21 @@ enum chrome_state {
     FAILED,
 };
 
-/* It borrows the stream, the trace and the error. */
+/* It borrows the stream, the trace, the error and the parser. */
 struct chrome_reading {
     struct stream *stream;
     struct trace *trace;
     struct error *err;
+    struct chrome_parser *parser;
     enum chrome_state state;
     struct json json;
-    struct chrome_parser parser;
     struct chrome_spans spans;
     bool is_bare_array; /* the file is only the array of events, with no object around it */
     bool has_array;     /* the array of events has been found */
 };
 
 void chrome_reader_init(struct chrome_reading *reader, struct stream *stream, struct trace *trace,
-                        struct error *err);
+                        struct error *err, struct chrome_parser *parser);
 void chrome_reader_free(struct chrome_reading *reader);
 
 /* Reads what comes before the first member or event. */
