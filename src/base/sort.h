@@ -44,17 +44,23 @@ SORT_INLINE void sort_merge(char *first, char *right, const char *end, size_t si
     }
 }
 
-/* An item may have at most SORT_LARGEST_ITEM bytes. */
-SORT_INLINE void sort_stably(void *items, size_t count, size_t size, sort_precedes *precedes)
+/* For items that are in order within each `run` of them. */
+SORT_INLINE void sort_merge_runs(void *items, size_t count, size_t size, sort_precedes *precedes, size_t run)
 {
     char *bytes = items;
     buffer scratch = {0};
-    for (size_t first = 0; first < count; first += SORT_RUN)
-        sort_by_insertion(bytes + first * size, MIN(SORT_RUN, count - first), size, precedes);
-    for (size_t run = SORT_RUN; run < count; run *= 2) {
+    for (; run < count; run *= 2) {
         for (size_t first = 0; first + run < count; first += 2 * run)
             sort_merge(bytes + first * size, bytes + (first + run) * size,
                        bytes + MIN(first + 2 * run, count) * size, size, precedes, &scratch);
     }
     array_free(&scratch);
+}
+
+/* An item may have at most SORT_LARGEST_ITEM bytes. */
+SORT_INLINE void sort_stably(void *items, size_t count, size_t size, sort_precedes *precedes)
+{
+    for (size_t first = 0; first < count; first += SORT_RUN)
+        sort_by_insertion((char *)items + first * size, MIN(SORT_RUN, count - first), size, precedes);
+    sort_merge_runs(items, count, size, precedes, SORT_RUN);
 }

@@ -6,6 +6,9 @@
 
 /* A smaller share of a step is lost in the noise of a few steps. */
 #define LEAST_OVERHEAD 0.02
+/* Operators do some work. Where more than this share of their time would be the profiler's, loading was
+ * slower. */
+#define MOST_OF_OPERATORS 0.75
 
 struct overhead_row {
     const char *file;
@@ -68,7 +71,7 @@ static struct inflation inflation_of(const struct summary *summary)
             stalls[row->cause] += (double)row->ns / window.ns;
     }
     if (!window.is_on_device)
-        return (struct inflation){fmax(1 - stalls[STALL_INPUT], 0)};
+        return (struct inflation){fmax(1 - stalls[STALL_INPUT], 0), stalls[STALL_INPUT]};
     return (struct inflation){fmin(stalls[STALL_LAUNCH] + stalls[STALL_SYNC], 1), stalls[STALL_INPUT]};
 }
 
@@ -128,8 +131,9 @@ bool overhead_discount(struct findings *findings)
     if (!(overhead >= LEAST_OVERHEAD) || inflation.of_host + inflation.of_input < LEAST_OVERHEAD)
         return false;
     /* What is more than these was hidden behind the device's work. */
-    double from_host = fmin(overhead, inflation.of_host);
-    double from_input = fmin(overhead - from_host, inflation.of_input);
+    double first = findings->window.is_on_device ? inflation.of_host : MOST_OF_OPERATORS * inflation.of_host;
+    double from_input = fmin(fmax(overhead - first, 0), inflation.of_input);
+    double from_host = fmin(overhead - from_input, inflation.of_host);
     double window_kept = 1 - from_host - from_input;
     /* The stalls may all lie in a few steps, and then the median step has none to lose. */
     double unstalled_ns = (1 - inflation.of_host - inflation.of_input) * findings->window.ns /

@@ -1,6 +1,6 @@
 #include "trace/fingerprint.h"
 
-#include "base/parallel.h"
+#include "trace/chunks.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -21,19 +21,21 @@ static inline uint64_t hash_pair(int64_t first, int64_t second, uint64_t seed)
 
 struct hashing {
     const struct trace *trace;
+    struct chunks chunks;
     const uint64_t *names; /* by operation */
     _Atomic uint64_t sum;
 };
 
-static void hash_track(void *context, size_t index)
+static void hash_chunk(void *context, size_t index)
 {
     struct hashing *hashing = context;
     const struct trace *trace = hashing->trace;
-    const struct track *track = &trace->tracks.items[index];
+    const struct chunk *chunk = &hashing->chunks.list.items[index];
+    const struct track *track = chunk->track;
     const struct thread *thread = &trace->threads.items[track->thread];
     uint64_t place = hash_text(trace, thread->id, hash_text(trace, thread->process, track->layer));
     uint64_t sum = 0;
-    array_for_each (span, &track->spans)
+    for_each (span, chunk->spans, chunk->count)
         sum += hash_pair(span->start_ns, span->dur_ns, place + hashing->names[span->op]);
     hashing->sum += sum;
 }
@@ -43,8 +45,9 @@ int64_t trace_fingerprint(const struct trace *trace)
     uint64_t *names = memory_new(trace->ops.count, sizeof *names);
     for (size_t i = 0; i < trace->ops.count; i++)
         names[i] = hash_text(trace, trace->ops.items[i].name, 0);
-    struct hashing hashing = {trace, names};
-    parallel_for(trace_pass_jobs(trace), trace->tracks.count, hash_track, &hashing);
+    struct hashing hashing = {trace, chunks_of(trace), names};
+    chunks_run(&hashing.chunks, hash_chunk, &hashing);
+    array_free(&hashing.chunks.list);
     uint64_t sum = hashing.sum;
     array_for_each (aggregate, &trace->aggregates)
         sum += hash_pair(aggregate->count, aggregate->total_ns, names[aggregate->op]);

@@ -1,6 +1,6 @@
 #include "trace/kinds.h"
 
-#include "base/parallel.h"
+#include "trace/chunks.h"
 #include "trace/kernel_names.h"
 #include "trace/kind_rules.h"
 #include <stdatomic.h>
@@ -106,17 +106,17 @@ static enum kind classify(const struct trace *trace, const struct op *op, enum l
 }
 
 struct layer_search {
-    const struct trace *trace;
+    struct chunks chunks;
     atomic_uint *layers; /* by operation, a bit for each that it is in */
 };
 
 static void note_layer(void *context, size_t index)
 {
     const struct layer_search *search = context;
-    const struct track *track = &search->trace->tracks.items[index];
+    const struct chunk *chunk = &search->chunks.list.items[index];
     atomic_uint *layers = search->layers;
-    unsigned bit = 1U << track->layer;
-    array_for_each (span, &track->spans) {
+    unsigned bit = 1U << chunk->track->layer;
+    for_each (span, chunk->spans, chunk->count) {
         if (!(atomic_load_explicit(&layers[span->op], memory_order_relaxed) & bit))
             layers[span->op] |= bit;
     }
@@ -126,8 +126,9 @@ enum kind *kinds_classify(const struct trace *trace)
 {
     /* An operation is nearly always in one layer. If not, the first in the order of layers decides. */
     atomic_uint *layers = memory_new(trace->ops.count, sizeof *layers);
-    parallel_for(trace_pass_jobs(trace), trace->tracks.count, note_layer,
-                 &(struct layer_search){trace, layers});
+    struct layer_search search = {chunks_of(trace), layers};
+    chunks_run(&search.chunks, note_layer, &search);
+    array_free(&search.chunks.list);
     array_for_each (aggregate, &trace->aggregates)
         layers[aggregate->op] |= 1U << aggregate->layer;
 

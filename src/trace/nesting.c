@@ -1,7 +1,7 @@
 #include "trace/nesting.h"
 
-#include "base/parallel.h"
 #include "base/sort.h"
+#include "trace/chunks.h"
 
 static inline bool precedes(const void *left, const void *right)
 {
@@ -38,15 +38,31 @@ static void add_self_time(void *context, struct span *owner, int64_t start_ns, i
     owner->self_ns += end_ns - start_ns;
 }
 
-static void sort_track(void *context, size_t index)
+struct sorting {
+    struct trace *trace;
+    struct chunks chunks;
+};
+
+static void sort_chunk(void *context, size_t index)
 {
-    struct track *track = &((struct trace *)context)->tracks.items[index];
-    sort_stably(track->spans.items, track->spans.count, sizeof(struct span), precedes);
+    const struct chunk *chunk = &((struct sorting *)context)->chunks.list.items[index];
+    sort_stably(chunk->spans, chunk->count, sizeof(struct span), precedes);
+}
+
+static void merge_chunks(void *context, size_t index)
+{
+    const struct sorting *sorting = context;
+    struct track *track = &sorting->trace->tracks.items[index];
+    sort_merge_runs(track->spans.items, track->spans.count, sizeof(struct span), precedes,
+                    sorting->chunks.size);
 }
 
 void nesting_sort_tracks(struct trace *trace)
 {
-    parallel_for(trace_pass_jobs(trace), trace->tracks.count, sort_track, trace);
+    struct sorting sorting = {trace, chunks_of(trace)};
+    chunks_run(&sorting.chunks, sort_chunk, &sorting);
+    parallel_for(sorting.chunks.jobs, trace->tracks.count, merge_chunks, &sorting);
+    array_free(&sorting.chunks.list);
 }
 
 static void set_self_times(void *context, size_t index)

@@ -45,6 +45,11 @@ def test_operators_are_discounted_and_loading_is_not(laptime):
     assert laptime.run("report", "t.summary").stdout == screen
 
 
+def test_a_cost_as_large_as_all_operators_does_not_predict_a_step_of_nothing(laptime):
+    found = report(laptime, on_the_cpu(), (10_000_000, 4_000_000))["input_bound"]
+    assert (found["step_ns"], found["predicted_ns"]) == (2_500_000, 1_500_000)
+
+
 def test_a_gpu_that_waited_only_for_the_profiler_is_not_launch_bound(laptime):
     job = simulate(lambda job: [job.run(f"aten::op{n}", 2) for n in range(40)])
     before = report(laptime, job)["launch_bound"]
