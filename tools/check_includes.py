@@ -15,7 +15,7 @@ LINUX_ONLY = re.compile(
     r'"/proc\b|<(sys/(epoll|eventfd|prctl|queue|random|syscall|sysinfo|timerfd)|linux/\w+|malloc|stdio_ext)\.h>'
     r"|\b(accept4|basename|fopencookie|getentropy|gettid|memfd_create|mremap|pipe2|posix_fa\w+|ppoll"
     r"|sched_[gs]et\w+|secure_getenv|sigtimedwait|syscall|f(read|write|puts)_unlocked)\("
-    r"|\b(MADV_HUGEPAGE|MAP_POPULATE|O_TMPFILE|SOCK_CLOEXEC|SOCK_NONBLOCK|st_mtim)\b"
+    r"|\b(MADV_HUGEPAGE|MAP_POPULATE|O_TMPFILE|SOCK_CLOEXEC|SOCK_NONBLOCK|st_[acm]tim)\b"
 )
 
 # A folder may include these, and all that they may include. "internal" is the library.

@@ -3,7 +3,7 @@
 #include "analysis/context.h"
 #include "trace/cost/flops.h"
 #include "trace/frames.h"
-#include "trace/kinds.h"
+#include "trace/kinds/kinds.h"
 #include "trace/launches.h"
 
 /* A span that the walk is inside. Most fields are inherited from the span around it, unless it has its own.

@@ -68,6 +68,7 @@ struct idle_stretch {
     enum stall cause;
 };
 
+/* The trace, the summary that it becomes, and what each pass leaves for the later ones. */
 struct analysis_context {
     struct trace *trace;
     struct summary *summary;

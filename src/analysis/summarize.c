@@ -3,7 +3,7 @@
 #include "analysis/context.h"
 #include "analysis/coverage.h"
 #include "analysis/dependencies/graphs.h"
-#include "trace/kinds.h"
+#include "trace/kinds/kinds.h"
 #include "trace/steps/times.h"
 #include "trace/waiting.h"
 

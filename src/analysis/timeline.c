@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "internal/escape.h"
 #include "trace/frames.h"
-#include "trace/kernel_names.h"
+#include "trace/kinds/kernel_names.h"
 #include "trace/nesting.h"
 
 enum { MOST_ROWS = 40, LONGEST_NAME = 160, MOST_SPANS_FOR_PATH = 2000000 };

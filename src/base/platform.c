@@ -67,9 +67,19 @@ int platform_open_memory_file(void)
     return memfd_create("laptime", MFD_CLOEXEC);
 }
 
+static int64_t ns_of(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec);
+}
+
 int64_t platform_modified_ns(const struct stat *status)
 {
-    return (int64_t)((uint64_t)status->st_mtim.tv_sec * SECOND_NS + (uint64_t)status->st_mtim.tv_nsec);
+    return ns_of(status->st_mtim);
+}
+
+int64_t platform_changed_ns(const struct stat *status)
+{
+    return ns_of(status->st_ctim);
 }
 
 bool platform_random_bytes(void *bytes, size_t size)

@@ -29,6 +29,7 @@ int platform_open_memory_file(void);
 
 /* From 1970. An absurd date wraps around. */
 int64_t platform_modified_ns(const struct stat *status);
+int64_t platform_changed_ns(const struct stat *status);
 
 /* At most 256. False if the system has none to give. */
 bool platform_random_bytes(void *bytes, size_t size);

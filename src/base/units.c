@@ -136,9 +136,9 @@ double seconds_in(const char *unit)
         double seconds;
     } units[] = {
         {" ps ", 1e-12},
-        {" ns nsec nanoseconds ", 1e-9},
-        {" us \u00b5s \u03bcs usec microseconds ", 1e-6},
-        {" ms msec milliseconds ", 1e-3},
+        {" ns nsec nsecond nanosecond nanoseconds ", 1e-9},
+        {" us \u00b5s \u03bcs usec usecond microsecond microseconds ", 1e-6},
+        {" ms msec msecond millisecond milliseconds ", 1e-3},
         {" s sec secs second seconds ", 1},
         {" min minutes ", 60},
         {" h hr hours ", 3600},
@@ -151,6 +151,15 @@ double seconds_in(const char *unit)
             return units[i].seconds;
     }
     return NAN;
+}
+
+double ns_in(struct slice unit)
+{
+    char word[16] = "";
+    if (unit.size > 0 && unit.size < sizeof word)
+        memcpy(word, unit.bytes, unit.size);
+    double ns = seconds_in(word) * NS_PER_SECOND;
+    return ns >= 0.5 ? round(ns) : 0;
 }
 
 bool parse_duration(const char *text, int64_t *ns)

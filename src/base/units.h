@@ -3,6 +3,7 @@
 
 #include "internal/number.h"
 
+#include "base/text.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +30,9 @@ struct lap_number format_count(uint64_t count);
 
 /* How many seconds a unit of time such as "ms", "µs" or "min" is; NaN for any other word. */
 double seconds_in(const char *unit);
+
+/* The same in whole nanoseconds; 0 for any other word. */
+double ns_in(struct slice unit);
 
 /* Reads a positive time such as "90", "1.5s" or "10min". Without a unit it is seconds. */
 bool parse_duration(const char *text, int64_t *ns);

@@ -9,7 +9,7 @@
 #include "input/overwrite.h"
 #include "io/sink.h"
 #include "report/warnings.h"
-#include "trace/kinds.h"
+#include "trace/kinds/kinds.h"
 #include "trace/steps/steps.h"
 
 #include <unistd.h>
@@ -130,9 +130,9 @@ static bool add_trace(void *context, struct trace *trace, const char *file, stru
 {
     /* The export would have a sound checksum, or none, and so hide the fault. */
     if (trace->damage.kinds[DAMAGE_CORRUPT_GZIP].count)
-        return error_set(err,
-                         "the gzip data is corrupt, so any figure may be wrong; to export it regardless: "
-                         "gzip -dc FILE | laptime export -");
+        return error_set(
+            err, "the compressed data is corrupt, so any figure may be wrong; to export it regardless: "
+                 "gzip -dc FILE | laptime export - (or zstd -dc)");
     struct job *job = context;
     struct step_finder finder = {trace};
     steps_index(trace, &finder.index);

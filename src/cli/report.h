@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/report_options.h"
-#include "report/replay_views.h"
 #include "report/views.h"
+#include "report/views/replay_views.h"
 
 /* Set the first two, which are borrowed, and zero the rest. report_free frees that. */
 struct report {

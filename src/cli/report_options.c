@@ -2,8 +2,8 @@
 
 #include "cli/bundle.h"
 #include "cli/scope_flags.h"
-#include "report/replay_views.h"
 #include "report/views.h"
+#include "report/views/replay_views.h"
 
 #define FIELD(name) offsetof(struct report_options, name)
 

@@ -155,14 +155,6 @@ static void place_parameters(struct arena *arena, struct row *row, const struct 
         row->name.label = arena_printf(arena, "%s%s", match->base, repeat);
 }
 
-static void hide_column(struct table *table, const char *name)
-{
-    for_each (column, table->columns, table->column_count) {
-        if (text_is(column->name, name))
-            column->flags |= COLUMN_DETAIL;
-    }
-}
-
 static struct table *make_table(struct arena *arena, const struct entry *entries, size_t count,
                                 bool is_for_people)
 {
@@ -194,9 +186,9 @@ static struct table *make_table(struct arena *arena, const struct entry *entries
     struct table *table =
         table_new(arena, "comparisons", columns, (size_t)(next - columns), rows, count, sizeof *rows);
     if (!has_interval)
-        hide_column(table, "interval");
+        table_hide_column(table, "interval");
     if (!has_noise)
-        hide_column(table, "noise");
+        table_hide_column(table, "noise");
     return table;
 }
 
@@ -255,7 +247,7 @@ static void add_for_people(struct document *document, struct entry *entries, siz
             end++;
         struct table *table = make_table(&document->arena, entries + first, end - first, true);
         if (has_one_metric)
-            hide_column(table, "metric");
+            table_hide_column(table, "metric");
         if (is_folded)
             table->fold = arena_printf(&document->arena, "%s SAME or UNSURE", format_count(count).text);
         document_add_table(document, table);

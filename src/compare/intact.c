@@ -5,7 +5,8 @@ bool compare_check_intact(const struct summary *summary, struct error *err)
     array_for_each (recording, &summary->recordings) {
         if (recording->damage.kinds[DAMAGE_CORRUPT_GZIP].count)
             return error_set(
-                err, "%s: the gzip data is corrupt, so any figure may be wrong, and nothing is compared",
+                err,
+                "%s: the compressed data is corrupt, so any figure may be wrong, and nothing is compared",
                 recording->file);
         if (recording->damage.kinds[DAMAGE_CUT].count)
             return error_set(err,

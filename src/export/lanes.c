@@ -1,5 +1,6 @@
 #include "export/lanes.h"
 
+#include "base/path.h"
 #include <inttypes.h>
 
 /* The last takes whatever is left. */
@@ -62,8 +63,7 @@ const char *lanes_prefix(struct arena *arena, const struct span_writer *writer,
     size_t number = writer->trace_count + 1;
     if (labelled->trace->rank != NO_VALUE)
         return arena_printf(arena, "%zu rank %" PRId64 ", ", number, labelled->trace->rank);
-    const char *slash = strrchr(labelled->file, '/');
-    return arena_printf(arena, "%zu %s, ", number, slash ? slash + 1 : labelled->file);
+    return arena_printf(arena, "%zu %s, ", number, path_name(labelled->file));
 }
 
 const char *lanes_process_name(struct arena *arena, const char *prefix, const struct trace *trace,

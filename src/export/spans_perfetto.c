@@ -3,6 +3,7 @@
 #include "export/chrome_metadata.h"
 #include "export/lanes.h"
 #include "internal/escape.h"
+#include "io/json/json_buffer.h"
 #include "io/proto.h"
 #include "trace/read/perfetto/fields.h"
 
@@ -322,16 +323,10 @@ static bool begin(struct span_writer *writer, struct error *err)
 
 static void write_metadata(struct perfetto *perfetto)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = memory_check(open_memstream(&text, &size));
-    struct lap_json json = lap_json_to_file(file);
+    struct lap_json json = json_buffer_writer(&perfetto->part);
     lap_json_begin_object(&json);
     chrome_metadata_write(&json, &perfetto->metadata);
     lap_json_end_object(&json);
-    fclose(file);
-    buffer_append(&perfetto->part, memory_check(text), size);
-    free(text);
     write_own(perfetto, OWN_METADATA);
 }
 

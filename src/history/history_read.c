@@ -8,6 +8,7 @@
 #include "io/sink.h"
 #include "results/read/action.h"
 
+#include "io/folder.h"
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -127,17 +128,11 @@ static bool read_file(struct reader *reader, const char *path, struct error *err
     return ok;
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static bool read_commit(struct reader *reader, const char *path, struct error *err)
 {
     if (progress_is_due(&reader->progress))
         progress_draw(&reader->progress, "%zu commits; reading %s", reader->history->commits.count, path);
-    bool ok = is_folder(path) ? read_input_set(reader, path, err) : read_file(reader, path, err);
+    bool ok = folder_exists(path) ? read_input_set(reader, path, err) : read_file(reader, path, err);
     if (!ok && !text_starts_with(err->message, arena_printf(&reader->history->arena, "%s: ", path)))
         error_prefix(err, "%s", path);
     return ok;
@@ -223,7 +218,7 @@ bool history_read(struct history *history, const text_list *paths, const char *n
     bool ok = !format_name || reader.format;
     for (size_t i = 0; ok && i < paths->count; i++) {
         /* The first run that is checked has an empty folder for its past. */
-        bool may_be_empty = new_path && is_folder(paths->items[i]);
+        bool may_be_empty = new_path && folder_exists(paths->items[i]);
         size_t before = inputs.files.count;
         ok = inputs_add(&inputs, paths->items[i], err) ||
              (may_be_empty && inputs.files.count == before && access(paths->items[i], R_OK | X_OK) == 0);

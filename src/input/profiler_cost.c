@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/units.h"
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 
 #include <sys/stat.h>
 

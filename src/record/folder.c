@@ -1,7 +1,7 @@
 #include "record/folder.h"
 
 #include "io/folder.h"
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "io/sink.h"
 #include "io/stream.h"
 #include "record/hook.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "io/folder.h"
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 
 /* For how long a recorder that has not finished may be silent. A large trace takes minutes to write. */
 #define PATIENCE_NS (10 * NS_PER_SECOND)

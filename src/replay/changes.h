@@ -19,6 +19,7 @@ enum selector {
     SELECT_KIND,  /* of device work */
 };
 
+/* One SELECTOR=FACTOR. */
 struct change {
     enum selector selector;
     double factor;

@@ -46,6 +46,7 @@ struct activity {
     uint16_t tags;
 };
 
+/* A point comes at least `ns` after its source. */
 struct edge {
     int64_t ns;
     uint32_t source;
@@ -60,6 +61,7 @@ struct point {
     bool is_backlog;   /* of work that was queued before the steps */
 };
 
+/* A link in the list of a point's other edges. */
 struct further_edge {
     struct edge edge;
     uint32_t next;
@@ -101,6 +103,7 @@ struct member {
     bool is_left_out; /* no collective joins it to the first */
 };
 
+/* The graph of one rank, or of several that were appended. */
 struct dependencies {
     ARRAY(struct point) points;
     ARRAY(struct further_edge) more_edges;

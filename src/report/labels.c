@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "base/sort.h"
-#include "trace/symbols.h"
+#include "trace/kinds/symbols.h"
 
 /* A detail is a word of a kernel's symbol, such as a template argument, that its label may show. */
 enum { MAX_DETAILS = 3, MAX_DETAIL_BYTES = 56 };

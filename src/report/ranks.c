@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 
+#include "base/path.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -10,7 +11,7 @@ static const char *host_of(struct arena *arena, const struct recording *recordin
 {
     if (*recording->facts[FACT_HOST])
         return recording->facts[FACT_HOST];
-    const char *slash = strrchr(recording->file, '/'), *name = slash ? slash + 1 : recording->file;
+    const char *name = path_name(recording->file);
     const char *suffix = strstr(name, ".pt.trace.json"),
                *pid = suffix ? memrchr(name, '_', (size_t)(suffix - name)) : NULL;
     if (!pid || pid == name)

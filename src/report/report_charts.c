@@ -1,10 +1,10 @@
 #include "report/report_charts.h"
 
-#include "report/memory_views.h"
-#include "report/roofline_views.h"
 #include "report/timeline_chart.h"
-#include "report/tree_view.h"
 #include "report/views.h"
+#include "report/views/memory_views.h"
+#include "report/views/roofline_views.h"
+#include "report/views/tree_view.h"
 
 /* The table for programs, which has every row. */
 static const struct table *table_of_view(struct document *document, const char *name,

@@ -7,7 +7,7 @@
 #include "report/timeline_chart.h"
 
 #include "base/units.h"
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "report/ranks.h"
 
 /* These keep the data under about 1.7 MB. */

@@ -1,16 +1,16 @@
 #include "report/views.h"
 
 #include "base/units.h"
-#include "report/calculators.h"
-#include "report/collectives_view.h"
-#include "report/device_views.h"
 #include "report/findings/findings.h"
-#include "report/memory_views.h"
+#include "report/mediapipe/calculators.h"
 #include "report/overhead.h"
 #include "report/ranks.h"
-#include "report/roofline_views.h"
-#include "report/tree_view.h"
-#include "report/work_views.h"
+#include "report/views/collectives_view.h"
+#include "report/views/device_views.h"
+#include "report/views/memory_views.h"
+#include "report/views/roofline_views.h"
+#include "report/views/tree_view.h"
+#include "report/views/work_views.h"
 
 typedef struct table *table_maker(struct arena *arena, const struct ranking *ranking);
 

@@ -1,7 +1,7 @@
 #include "trace/collectives.h"
 
 #include "base/text.h"
-#include "trace/symbols.h"
+#include "trace/kinds/symbols.h"
 
 #include <stdio.h>
 

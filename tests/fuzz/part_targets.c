@@ -1,6 +1,6 @@
 /* Parsers that are tried alone, beside an oracle where there is one. */
 #include "fuzz.h"
-#include "io/json_number.h"
+#include "io/json/json_number.h"
 #include "io/stream.h"
 #include "load/inputs/tensor.h"
 #include "net/proxy.h"

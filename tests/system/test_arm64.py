@@ -9,7 +9,12 @@ import pytest
 ROOT = Path(__file__).parent.parent.parent
 COMPILE = ["aarch64-linux-gnu-gcc", "-std=gnu17", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wconversion", "-Werror"]
 FOLDERS = ["-Itests/system/cross", "-Itests/unit", "-Isrc", "-Ilib", "-Iinclude"]
-SOURCES = ["tests/unit/io/scan_test.c", "src/io/json.c", "src/io/json_number.c", "lib/internal/escape.c"]
+SOURCES = [
+    "tests/unit/io/scan_test.c",
+    "src/io/json/json.c",
+    "src/io/json/json_number.c",
+    "lib/internal/escape.c",
+]
 # What the test never calls may need libraries that are not at hand for arm64.
 LINK = ["-static", "-ffunction-sections", "-Wl,--gc-sections"]
 

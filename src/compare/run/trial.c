@@ -7,6 +7,8 @@
 #include "input/formats.h"
 #include "io/sink.h"
 
+#include "base/platform.h"
+#include "io/folder.h"
 #include <errno.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -37,7 +39,7 @@ static void watch(watch_list *files, const char *path)
     struct timespec now;
     /* Let the clock move on, or a quick rewrite would leave the file's time as it is. */
     if (stat(path, &file.before) == 0 && clock_gettime(CLOCK_REALTIME, &now) == 0 &&
-        llabs(ns_of(now) - ns_of(file.before.st_ctim)) < FILE_CLOCK_STEP_NS)
+        llabs(ns_of(now) - platform_changed_ns(&file.before)) < FILE_CLOCK_STEP_NS)
         nanosleep(&(struct timespec){0, FILE_CLOCK_STEP_NS}, NULL);
     array_push(files, file);
 }
@@ -46,7 +48,8 @@ static bool was_written(const struct watched_file *file)
 {
     struct stat after;
     return stat(file->path, &after) == 0 && S_ISREG(after.st_mode) &&
-           (after.st_ino != file->before.st_ino || ns_of(after.st_ctim) != ns_of(file->before.st_ctim));
+           (after.st_ino != file->before.st_ino ||
+            platform_changed_ns(&after) != platform_changed_ns(&file->before));
 }
 
 /* The file of results if that is known, or else every word of the command that could name it. */
@@ -98,8 +101,7 @@ static bool holds_results(const char *path)
 
 bool trial_holds_traces(const char *path)
 {
-    struct stat status;
-    return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) || content_of(path) == HOLDS_TRACE;
+    return folder_exists(path) || content_of(path) == HOLDS_TRACE;
 }
 
 static void find_source(struct command *command, const char *stdout_path, const watch_list *files)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "load/export/redaction.h"
 
 #include <laptime/laptime.h>

@@ -1,6 +1,6 @@
 #include "load/export/redaction.h"
 
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 
 #define EVENT_START "data: "
 

@@ -1,6 +1,6 @@
 #include "load/export/tensors.h"
 
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "load/export/redaction.h"
 
 /* A response is followed by its outputs, and each of those by its name and bytes. */

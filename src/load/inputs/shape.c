@@ -1,6 +1,6 @@
 #include "load/inputs/shape.h"
 
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 
 #include <math.h>
 

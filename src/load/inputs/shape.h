@@ -1,7 +1,7 @@
 /* The dimensions of a tensor. */
 #pragma once
 
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 #include "load/inputs/tensor.h"
 
 #include "base/random.h"
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "io/proto.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
 /* KServe v2 over HTTP: sends what kserve/json.c encodes, and checks the replies. */
-#include "io/json.h"
-#include "io/json_buffer.h"
+#include "io/json/json.h"
+#include "io/json/json_buffer.h"
 #include "io/stream.h"
 #include "load/kserve/json.h"
 #include "net/http1.h"

@@ -1,6 +1,6 @@
 #include "load/kserve/json.h"
 
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 
 static void write_shared_memory(struct lap_json *json, const char *region, size_t offset, size_t size)
 {

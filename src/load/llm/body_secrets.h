@@ -1,7 +1,7 @@
 /* Finds the strings in a request's body that may be secrets. Copies in `arena` are appended to `found`. */
 #pragma once
 
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 
 /* Those under a name such as "api_key", at any depth. */
 void body_secrets_by_name(json_object *body, struct arena *arena, text_list *found);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/no_value.h"
-#include "io/json_number.h"
+#include "io/json/json_number.h"
 #include "io/stream.h"
 
 /* Each consumes the value at the cursor. */

@@ -1,8 +1,8 @@
 #include "load/llm/script.h"
 
 #include "base/pool.h"
-#include "io/json_buffer.h"
-#include "io/json_tree.h"
+#include "io/json/json_buffer.h"
+#include "io/json/json_tree.h"
 #include "load/llm/body_secrets.h"
 #include "load/llm/prompts/json_members.h"
 

@@ -1,6 +1,6 @@
 #include "metrics/read/entries_csv.h"
 
-#include "io/csv_reader.h"
+#include "io/csv/csv_reader.h"
 #include "io/sniff.h"
 
 #include <laptime/metric_table.h>

@@ -1,7 +1,7 @@
 /* Reads the header of a safetensors file: a length, and then a JSON object with a member for each tensor. */
 #include "base/input_limits.h"
-#include "io/json_keys.h"
-#include "io/json_number.h"
+#include "io/json/json_keys.h"
+#include "io/json/json_number.h"
 #include "io/proto.h"
 #include "io/stream.h"
 #include "model/read/weight_files.h"

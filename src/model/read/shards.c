@@ -1,7 +1,7 @@
 #include "model/read/shards.h"
 
 #include "base/pool.h"
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 #include "model/read/folder.h"
 #include "model/read/weight_files.h"
 

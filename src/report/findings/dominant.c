@@ -1,7 +1,7 @@
 #include "report/findings/dominant.h"
 
 #include "base/units.h"
-#include "trace/kinds.h"
+#include "trace/kinds/kinds.h"
 
 static bool is_larger(const struct dominant *a, const struct dominant *b)
 {

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "report/roofline.h"
-#include "report/work_views.h"
+#include "report/views/work_views.h"
 #include "trace/cost/call_cost.h"
 
 #include <math.h>

@@ -18,6 +18,7 @@ struct remedy {
     const struct recording *straggler; /* that is to keep pace with the others, or NULL */
 };
 
+/* One cause of lost time or memory, with its evidence and its advice. */
 struct finding {
     const char *kind;
     const char *subject;

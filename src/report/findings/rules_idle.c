@@ -2,7 +2,7 @@
  * something that the trace does not show. */
 #include "base/units.h"
 #include "report/findings/rules.h"
-#include "trace/kinds.h"
+#include "trace/kinds/kinds.h"
 #include "trace/launches.h"
 
 #define NOTABLE_GAPS 0.1

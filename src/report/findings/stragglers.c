@@ -7,6 +7,7 @@
 #include "stats/samples.h"
 #include "trace/waiting.h"
 
+#include "base/path.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -93,7 +94,7 @@ static const char *describe_place(struct findings *findings, const struct rank_r
     if (row->host && !row->merged)
         buffer_printf(&text, "host %.60s", row->host);
     else
-        buffer_printf(&text, "file %.60s", strrchr(row->file, '/') ? strrchr(row->file, '/') + 1 : row->file);
+        buffer_printf(&text, "file %.60s", path_name(row->file));
     if (row->device)
         buffer_printf(&text, ", %s %.20s", summary_device_word(findings->summary), row->device);
     return buffer_finish(&text, findings->arena);
@@ -147,7 +148,7 @@ void stragglers_find(struct findings *findings)
 
 struct spread_row {
     const char *what;
-    int64_t least_ns, median_ns, most_ns;
+    int64_t least_ns, median_ns;
     const char *most_ranks;
 };
 
@@ -181,7 +182,7 @@ static bool spread_of(struct arena *arena, const struct job *job, size_t offset,
         buffer_printf(&ranks, "%s%" PRId64 " (%s)", i ? ", " : "", figures[i].rank,
                       format_duration(figures[i].ns).text);
     *row = (struct spread_row){row->what, figures[count - 1].ns,
-                               (figures[count / 2].ns + figures[(count - 1) / 2].ns) / 2, figures[0].ns,
+                               (figures[count / 2].ns + figures[(count - 1) / 2].ns) / 2,
                                buffer_finish(&ranks, arena)};
     return true;
 }

@@ -1,7 +1,7 @@
 #include "report/overview/graph.h"
 
 #include "base/units.h"
-#include "report/calculators.h"
+#include "report/mediapipe/calculators.h"
 
 static void add_latency(struct document *document, const struct timing *frames)
 {

@@ -1,9 +1,9 @@
 #include "report/overview/notes.h"
 
 #include "base/units.h"
-#include "report/memory_views.h"
 #include "report/overhead.h"
 #include "report/overview/work.h"
+#include "report/views/memory_views.h"
 
 /* From this share of the host's time, the self time of annotations is explained. */
 #define NOTABLE_SHARE 0.1

@@ -1,5 +1,6 @@
 #include "report/overview/overview.h"
 
+#include "base/path.h"
 #include "base/units.h"
 #include "report/findings/findings.h"
 #include "report/findings/stragglers.h"
@@ -56,8 +57,7 @@ static const char *short_name(const char *file)
     const char *capture = strstr(file, "plugins/profile/");
     if (capture)
         return capture + strlen("plugins/profile/");
-    const char *slash = strrchr(file, '/');
-    return slash ? slash + 1 : file;
+    return path_name(file);
 }
 
 /* By time where the events give theirs, and otherwise by number. */

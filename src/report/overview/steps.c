@@ -4,7 +4,7 @@
 #include "report/roofline.h"
 #include "stats/samples.h"
 #include "summary/version1.h"
-#include "trace/kernel_names.h"
+#include "trace/kinds/kernel_names.h"
 #include "trace/steps/marks.h"
 
 #include <math.h>

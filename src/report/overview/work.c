@@ -1,8 +1,8 @@
 #include "report/overview/work.h"
 
 #include "base/units.h"
+#include "report/views/work_views.h"
 #include "report/window.h"
-#include "report/work_views.h"
 #include "trace/launches.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "results/read/from_json.h"
 
-#include "io/json.h"
+#include "io/json/json.h"
 
 void from_json_note_fields(struct results *results, json_object *object, const char *fields)
 {

@@ -1,7 +1,7 @@
 /* Copies the parts of a JSON document into results, for the readers of JSON formats. */
 #pragma once
 
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 #include "results/read/reader.h"
 
 /* Notes the members of `object` that `fields` names, separated by spaces. */

@@ -1,7 +1,7 @@
 #include "results/read/gbench_rows.h"
 
 #include "io/decimal.h"
-#include "io/json.h"
+#include "io/json/json.h"
 #include "results/read/metric_units.h"
 
 /* The ids of these keys. Any other is that of a counter. */

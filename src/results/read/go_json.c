@@ -1,5 +1,5 @@
 /* Go: the events of go test -json -bench. A line of output may span events, and packages take turns. */
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 #include "results/read/go.h"
 
 /* The output so far, by package. */

@@ -1,6 +1,6 @@
 /* The `levels` table of `laptime load`, as JSON or CSV. Names and metrics are those of perf_analyzer's CSV,
  * so that either can be the reference. */
-#include "io/csv_reader.h"
+#include "io/csv/csv_reader.h"
 #include "results/read/from_json.h"
 #include "results/read/names.h"
 

@@ -1,5 +1,5 @@
 /* Triton's perf_analyzer: -f FILE. Each load level is a benchmark. */
-#include "io/csv_reader.h"
+#include "io/csv/csv_reader.h"
 #include "results/read/names.h"
 #include "results/read/reader.h"
 

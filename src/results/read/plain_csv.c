@@ -1,7 +1,7 @@
 /* A CSV for any other harness: name and value, and optionally unit, metric, better, run, error and optional.
  */
 #include "base/sort.h"
-#include "io/csv_reader.h"
+#include "io/csv/csv_reader.h"
 #include "results/read/metric_units.h"
 #include "results/read/names.h"
 #include "results/read/reader.h"

@@ -1,6 +1,6 @@
 #include "results/read/reader.h"
 
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 #include "io/lines.h"
 
 /* What read_document needs while json_tree_each walks a file. */

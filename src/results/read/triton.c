@@ -1,6 +1,6 @@
 /* Triton's perf_report: a CSV of the x columns, and then a column for each provider. Newer versions put the
  * unit after each provider, in parentheses; older ones give none. */
-#include "io/csv_reader.h"
+#include "io/csv/csv_reader.h"
 #include "io/lines.h"
 #include "results/read/metric_units.h"
 #include "results/read/names.h"

@@ -1,6 +1,6 @@
 /* TensorRT's trtexec: --exportTimes and --exportProfile. */
 #include "io/decimal.h"
-#include "io/streamed_json.h"
+#include "io/json/streamed_json.h"
 #include "results/read/from_json.h"
 #include "results/read/names.h"
 

@@ -1,9 +1,10 @@
 /* Nsight Compute's CSV. It gives each launch's duration and no start, so the launches become aggregates. The
  * details page has a row for each launch and metric, and the raw page a row of units and then one for each
  * launch. --print-summary has a row for each kernel and metric, with the launches' count and average. */
-#include "io/streamed_csv.h"
+#include "io/csv/streamed_csv.h"
 #include "trace/read/reader.h"
 
+#include "base/units.h"
 #include <math.h>
 
 #define EXACT_METRIC "gpu__time_duration.sum"
@@ -61,21 +62,6 @@ static void find_columns(struct reader *reader)
         reader->value = streamed_csv_column(csv, "Average");
     }
     reader->part++;
-}
-
-/* 0 unless it is a time. */
-static double ns_in(struct slice unit)
-{
-    static const struct {
-        const char *symbol;
-        const char *name;
-        double ns;
-    } units[] = {{"ns", "nsecond", 1}, {"us", "usecond", 1e3}, {"ms", "msecond", 1e6}, {"s", "second", 1e9}};
-    for_each (each, units, COUNT_OF(units)) {
-        if (slice_is(unit, each->symbol) || slice_is(unit, each->name))
-            return each->ns;
-    }
-    return 0;
 }
 
 /* ncu writes numbers in the user's locale, with two or six decimals, or none for nanoseconds. So three digits

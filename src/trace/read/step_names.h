@@ -1,7 +1,7 @@
 /* PyTorch's mark of a step, in any format. */
 #pragma once
 
-#include "io/json_number.h"
+#include "io/json/json_number.h"
 
 /* If the name is ProfilerStep#N, folds it into ProfilerStep* and stores N. */
 static inline bool step_name_fold(struct slice *name, int64_t *number)

@@ -1,7 +1,7 @@
 #include "trace/read/trtexec_layers.h"
 
-#include "io/json_number.h"
-#include "io/streamed_json.h"
+#include "io/json/json_number.h"
+#include "io/json/streamed_json.h"
 
 enum { KEY_COUNT = 1, KEY_NAME, KEY_TIME };
 static const char *const key_names[] = {[KEY_COUNT] = "count", [KEY_NAME] = "name", [KEY_TIME] = "timeMs"};

@@ -2,9 +2,9 @@
 
 #include "trace/frames.h"
 #include "trace/intervals.h"
-#include "trace/kinds.h"
+#include "trace/kinds/kinds.h"
+#include "trace/kinds/words.h"
 #include "trace/steps/marks.h"
-#include "trace/words.h"
 
 enum { LEAST_REPEATS = 3 };
 

@@ -1,6 +1,6 @@
 #include "load/llm/prompts/bodies.h"
 
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "load/llm/prompts/json_members.h"
 
 bool bodies_read_extra(struct workload_state *state, struct error *err)

@@ -1,7 +1,7 @@
 #include "load/llm/prompts/content.h"
 
-#include "io/json_buffer.h"
-#include "io/json_tree.h"
+#include "io/json/json_buffer.h"
+#include "io/json/json_tree.h"
 
 void content_write_string(struct lap_json *json, struct slice escaped)
 {

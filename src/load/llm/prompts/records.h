@@ -2,7 +2,7 @@
  * Lines or one JSON array, and a record is an object or a string. */
 #pragma once
 
-#include "io/json.h"
+#include "io/json/json.h"
 #include "io/stream.h"
 
 /* One record. It points into the file's window, so it lasts until the next is read. */

@@ -2,7 +2,7 @@
  * of record in a file of prompts. It knows nothing of servers, of timing or of a chat's history. */
 #pragma once
 
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 #include "load/llm/prompts/content.h"
 #include "load/llm/prompts/lengths.h"
 #include "load/llm/prompts/records.h"

@@ -1,5 +1,5 @@
 /* The user's own prompts: a string, or an object with a text or messages, and perhaps settings. */
-#include "io/json_buffer.h"
+#include "io/json/json_buffer.h"
 #include "load/llm/prompts/json_members.h"
 #include "load/llm/prompts/workload.h"
 

@@ -1,7 +1,7 @@
 #include "load/llm/replies/answer.h"
 
-#include "io/json_buffer.h"
-#include "io/json_tree.h"
+#include "io/json/json_buffer.h"
+#include "io/json/json_tree.h"
 
 /* More than any model makes at once. It bounds the search for a call. */
 enum { MOST_CALLS = 1024 };

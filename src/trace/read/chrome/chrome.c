@@ -28,7 +28,7 @@ static bool finish(struct chrome_reading *reader, bool starts_like_json)
     struct stream *stream = reader->stream;
     enum input_ending ending = stream->is_last ? inflater_ending(stream->inflater) : INPUT_WHOLE;
     if (!reader->has_array && ending != INPUT_WHOLE)
-        return error_set(reader->err, "the gzip data is damaged before any event");
+        return error_set(reader->err, "the compressed data is damaged before any event");
     if (!reader->has_array && reader->trace->damage.kinds[DAMAGE_CUT].count)
         return error_set(reader->err, "the file is cut off before any event or result");
     if (!chrome_spans_finish(&reader->spans, reader->err))

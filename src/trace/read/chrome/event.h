@@ -1,8 +1,8 @@
 /* One event of a Chrome trace, parsed but not yet decoded. Its text lies in the stream's window. */
 #pragma once
 
-#include "io/json_arrays.h"
-#include "io/json_number.h"
+#include "io/json/json_arrays.h"
+#include "io/json/json_number.h"
 #include "trace/read/chrome/heads.h"
 
 /* The args that laptime uses. No other is kept, so none can reach an output. */

@@ -1,6 +1,6 @@
 #include "trace/read/chrome/header.h"
 
-#include "io/json_number.h"
+#include "io/json/json_number.h"
 #include "trace/graph_codec.h"
 
 /* A cap on the count of dropped spans, so that adding up those of many files cannot overflow. */

@@ -2,7 +2,7 @@
  * kept: the rest can hold a machine's whole environment. */
 #pragma once
 
-#include "io/json.h"
+#include "io/json/json.h"
 #include "trace/trace.h"
 
 /* Consumes the value of the member `key`. After a refill it may be called again for the same value. */

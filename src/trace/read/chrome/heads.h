@@ -3,7 +3,7 @@
  * known by its bytes. */
 #pragma once
 
-#include "io/json_keys.h"
+#include "io/json/json_keys.h"
 
 /* The members that say what an event is and where it ran. One that is absent has no bytes. */
 struct chrome_head {

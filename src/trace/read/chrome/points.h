@@ -4,6 +4,7 @@
 
 #include "trace/read/chrome/labels.h"
 
+/* One end of an async span or of a flow, until it is paired. */
 struct chrome_point {
     int64_t time_ns;
     int64_t offset;    /* of the event in the file */

@@ -1,7 +1,7 @@
 #include "trace/read/perfetto/tracks.h"
 
 #include "base/sort.h"
-#include "io/json_number.h"
+#include "io/json/json_number.h"
 #include "trace/read/perfetto/export.h"
 #include "trace/read/reader.h"
 

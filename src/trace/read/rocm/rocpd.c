@@ -1,8 +1,8 @@
 /* AMD's SQLite files: rocpd, which rocprofv3 writes, and the older rpd of rocmProfileData. The environment
  * and the host's name are private, and are never read. */
 #include "io/database.h"
-#include "io/json_number.h"
-#include "io/streamed_json.h"
+#include "io/json/json_number.h"
+#include "io/json/streamed_json.h"
 #include "trace/read/reader.h"
 #include "trace/read/rocm/rocm.h"
 

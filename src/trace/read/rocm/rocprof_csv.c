@@ -1,7 +1,7 @@
 /* rocprofv3's CSV: a file for each kind of record. input/rocprof_runs.h has the files of one run read into
  * one trace. Columns are found by name, since they vary by version. */
-#include "io/json_number.h"
-#include "io/streamed_csv.h"
+#include "io/csv/streamed_csv.h"
+#include "io/json/json_number.h"
 #include "trace/read/reader.h"
 #include "trace/read/rocm/rocm.h"
 

@@ -1,7 +1,7 @@
 /* rocprofv3's JSON. Records give only ids, and the tables that explain them may come before or after, so a
  * process's records wait until it has been read. */
-#include "io/json_number.h"
-#include "io/streamed_json.h"
+#include "io/json/json_number.h"
+#include "io/json/streamed_json.h"
 #include "trace/read/reader.h"
 #include "trace/read/rocm/rocm.h"
 

@@ -5,6 +5,7 @@
 #include "trace/read/reader.h"
 #include "trace/read/samples/stacks.h"
 
+#include "base/units.h"
 #include <stdio.h>
 
 enum {
@@ -104,20 +105,7 @@ static struct slice string_in(struct reader *reader, struct slice message, uint3
 /* 0 unless the type's unit is a time. */
 static double ns_of_type(struct reader *reader, struct slice type)
 {
-    static const struct {
-        const char *name;
-        const char *symbol;
-        double ns;
-    } units[] = {{"nanosecond", "ns", 1},
-                 {"microsecond", "us", 1e3},
-                 {"millisecond", "ms", 1e6},
-                 {"second", "s", 1e9}};
-    struct slice unit = string_in(reader, type, TYPE_UNIT);
-    for_each (each, units, COUNT_OF(units)) {
-        if (slice_starts_with(unit, each->name) || slice_is(unit, each->symbol))
-            return each->ns;
-    }
-    return 0;
+    return ns_in(string_in(reader, type, TYPE_UNIT));
 }
 
 /* The default type if it is a time, or else the first that is, or else a count of samples with its period. */

@@ -1,11 +1,12 @@
 /* speedscope's JSON, from py-spy, pyinstrument, rbspy and others. Each profile is a thread, of samples or of
  * events that open and close frames. The frames may come last, so the tree is first built of their indices.
  */
-#include "io/json_number.h"
-#include "io/streamed_json.h"
+#include "io/json/json_number.h"
+#include "io/json/streamed_json.h"
 #include "trace/read/reader.h"
 #include "trace/read/samples/stacks.h"
 
+#include "base/units.h"
 #include <math.h>
 
 /* As for folded stacks. */
@@ -158,18 +159,11 @@ static void read_events(struct reader *reader)
 }
 
 /* 0 for memory. */
-static double ns_in(struct slice unit)
+static double ns_of_unit(struct slice unit)
 {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {
-        {"nanoseconds", 1}, {"microseconds", 1e3}, {"milliseconds", 1e6}, {"seconds", 1e9}, {"bytes"}};
-    for_each (each, units, COUNT_OF(units)) {
-        if (slice_is(unit, each->name))
-            return each->ns;
-    }
-    return UNITLESS_NS;
+    if (slice_is(unit, "bytes"))
+        return 0;
+    return ns_in(unit) > 0 ? ns_in(unit) : UNITLESS_NS;
 }
 
 static void weigh_samples(struct reader *reader, double unit_ns)
@@ -199,7 +193,7 @@ static void read_profile(struct reader *reader)
         else if (text_is(document->key, "events"))
             read_events(reader);
         else if (text_is(document->key, "unit"))
-            unit_ns = ns_in(streamed_json_text(document, &reader->scratch));
+            unit_ns = ns_of_unit(streamed_json_text(document, &reader->scratch));
         else if (text_is(document->key, "name"))
             trace->threads.items[thread].name =
                 trace_intern(trace, streamed_json_text(document, &reader->scratch));

@@ -1,5 +1,5 @@
 #include "input/formats.h"
-#include "io/json_tree.h"
+#include "io/json/json_tree.h"
 #include "unit.h"
 
 #include <json_tokener.h>
