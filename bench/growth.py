@@ -7,6 +7,8 @@ Only the rows whose input or command has one of the words are run. LAPTIME_BENCH
 
 import os
 import random
+import runpy
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -17,7 +19,7 @@ import growth_inputs as inputs
 import made_up
 import trivial_server
 from growth_inputs import Training
-from measure import Cost, at_most, beside, run_once
+from measure import Cost, at_most, run_once
 
 ROOT = Path(__file__).parent.parent
 SCALE = 10
@@ -90,6 +92,7 @@ TRACE_JOBS = [
     Job("live blocks", Training("blocks"), 4000, (REPORT, "report A --view=memory_peak,memory_growth")),
     Job("Python stacks", Training(frames=60), 300, each(REPORT, "--view=tree", "--format=folded") + (PAGE,)),
     Job("ranks", inputs.ranks, 30, (REPORT, PAGE, "report A --view=ranks,collectives", COMPARE)),
+    Job("ranks under MPI", inputs.ranks, 30, ("MPIEXEC -n 2 LAPTIME report --enable-mpi A",)),
     Job("ranks in a zip", inputs.archived("zip"), 20, (REPORT,)),
     Job("ranks in a tar", inputs.archived("tar"), 20, (REPORT,)),
     Job("MB of Nsight Systems", inputs.nsight, 4, (REPORT,)),
@@ -105,6 +108,7 @@ OTHER_JOBS = [
     Job("samples, in new runs", inputs.samples(benchmarks=8), 10_000, (COMPARE,)),
     Job("samples of new names", inputs.samples(runs=2), 10_000, (COMPARE,)),
     Job("Google benchmarks", inputs.suite, 1000, each(COMPARE, "", "--format=html", "--format=markdown")),
+    Job("benchmarks of a command", inputs.suite, 200, ("compare --run --max-pairs=6 PRINT_A PRINT_A",)),
     Job("pytest benchmarks", inputs.pytest_suite, 500, (COMPARE,)),
     Job("Go benchmarks", inputs.go_suite, 1000, (COMPARE,)),
     Job(
@@ -136,6 +140,7 @@ OTHER_JOBS = [
         ("load --service-kind=openai -m m -u LLM --prompts A --concurrency-range 200 --request-count N",),
     ),
     Job("steps", None, 50, ("record --skip 0 --steps N -- PYTHON TRAIN N", "PYTHON TRAIN N profile")),
+    Job("steps of two programs", None, 50, ("compare --record --max-pairs=2 --steps N TRAINING TRAINING",)),
     Job(
         "things", None, 10_000, each("LIBRARY N", "families", "label_sets", "spans", "span_names", "entries")
     ),
@@ -164,7 +169,7 @@ def measure(command: str, sizes: dict[Path, dict[str, str]]) -> tuple[Cost, Cost
         for folder, words in sizes.items():
             os.chdir(folder)
             runs[folder].append(
-                run_once(expand(command, words), statuses=(0, 1) if "compare A" in command else (0,))
+                run_once(expand(command, words), statuses=(0, 1) if command.startswith("compare") else (0,))
             )
         small, large = map(least, runs.values())
         is_met = large.cpu_s <= MOST_GROWTH * small.cpu_s and large.peak_mib <= MOST_GROWTH * small.peak_mib
@@ -208,8 +213,12 @@ def measure_names(laptime: Path) -> bool:
             return (high - low) * 2**20 / spans
 
         print(f"\n{spans:,} distinct names")
-        beside("bytes for each, on all cores", bytes_for_each())
-        return at_most("bytes for each, on one core", bytes_for_each("--jobs=1"), 400)
+        return all(
+            [
+                at_most("bytes for each, on all cores", bytes_for_each(), 400),
+                at_most("bytes for each, on one core", bytes_for_each("--jobs=1"), 400),
+            ]
+        )
 
 
 def main(laptime: str, library: str, stream_server: str, *wanted: str) -> bool:
@@ -217,6 +226,7 @@ def main(laptime: str, library: str, stream_server: str, *wanted: str) -> bool:
     os.environ["PATH"] = f"{program.parent}:{os.environ['PATH']}"
     os.environ["PYTHONPATH"] = f"{ROOT / 'python'}:{ROOT / 'tests/cli/stand_ins'}"
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    os.environ.update(runpy.run_path(str(ROOT / "tests/cli/open_mpi.py"))["SETTINGS"])
     noise = random.Random(os.environ.get("LAPTIME_BENCH_SEED", "1"))
     print(f"CPU time and peak memory at two sizes (goal: each grows at most {MOST_GROWTH}x)")
     with (
@@ -233,6 +243,9 @@ def main(laptime: str, library: str, stream_server: str, *wanted: str) -> bool:
             "LIBRARY": str(Path(library).resolve()),
             "PYTHON": sys.executable,
             "TRAIN": f"{name}/train.py",
+            "TRAINING": shlex.join([sys.executable, f"{name}/train.py", "600"]),
+            "PRINT_A": "cat a",
+            "MPIEXEC": "mpiexec",
             "HTTP": addresses["http"],
             "GRPC": addresses["grpc"],
             "LLM": f"127.0.0.1:{int(streams.stdout.readline())}",

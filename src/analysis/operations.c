@@ -296,7 +296,8 @@ static void run_shares(struct shares *shares, const struct analysis_context *vie
             share->analysis.recording = &share->recording;
         }
     }
-    parallel_for(spans ? jobs : 1, 1 + (spans ? count : 0), run_share, shares);
+    /* Where most spans have a name of their own, two passes at once would add up their memory. */
+    parallel_for(count > 1 ? jobs : 1, 1 + (spans ? count : 0), run_share, shares);
     for (size_t i = 1; i < count; i++)
         join_share(shares->analysis, &shares->list[i]);
     free(shares->list);

@@ -7,22 +7,10 @@ import subprocess
 import pytest
 from jobs import ranks
 from loading import QUICK, read_csv
+from open_mpi import SETTINGS
 from report.test_report_ranks import write_job
 from serving import Model, serve_http
 from test_export import GRAPH
-
-SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_plm": "isolated",
-    "PMIX_MCA_ptl_tcp_if_include": "lo",
-    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI keeps what it allocates
-}
 
 
 def mpiexec(laptime, *commands, meanwhile=lambda: None):
