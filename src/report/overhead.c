@@ -60,6 +60,7 @@ bool overhead_is_known(const struct summary *summary)
 struct inflation {
     double of_host;
     double of_input;
+    double of_compilation; /* which is not discounted */
 };
 
 static struct inflation inflation_of(const struct summary *summary)
@@ -72,7 +73,9 @@ static struct inflation inflation_of(const struct summary *summary)
     }
     if (!window.is_on_device)
         return (struct inflation){fmax(1 - stalls[STALL_INPUT], 0), stalls[STALL_INPUT]};
-    return (struct inflation){fmin(stalls[STALL_LAUNCH] + stalls[STALL_SYNC], 1), stalls[STALL_INPUT]};
+    return (struct inflation){fmin(stalls[STALL_LAUNCH] + stalls[STALL_SYNC], 1), stalls[STALL_INPUT],
+                              stalls[STALL_COMPILATION] + stalls[STALL_RECOMPILATION] +
+                                  stalls[STALL_COLD_START] + stalls[STALL_SLOW_START]};
 }
 
 void overhead_say(struct document *document, const struct summary *summary)
@@ -82,15 +85,16 @@ void overhead_say(struct document *document, const struct summary *summary)
     const char *where = summary_has_devices(summary) ? " on the host" : "";
     if (isnan(mean.share))
         return;
-    if (*where && inflation.of_host + inflation.of_input < LEAST_OVERHEAD)
+    bool is_discounted = inflation.of_host + inflation.of_input >= LEAST_OVERHEAD;
+    if (*where && !is_discounted && inflation.of_compilation < LEAST_OVERHEAD)
         document_go_on(document, TONE_QUIET,
                        "Recording did not slow the step: the %s hardly waited for the host.",
                        summary_device_word(summary));
     else if (mean.share >= LEAST_OVERHEAD)
-        document_go_on(document, TONE_PLAIN,
-                       "Recording slowed a step%s from %s to %s (+%.0f%%); findings are discounted by that.",
-                       where, format_duration(mean.unprofiled_step_ns).text,
-                       format_duration(mean.profiled_step_ns).text, 100 * mean.share / (1 - mean.share));
+        document_go_on(document, TONE_PLAIN, "Recording slowed a step%s from %s to %s (+%.0f%%)%s.", where,
+                       format_duration(mean.unprofiled_step_ns).text,
+                       format_duration(mean.profiled_step_ns).text, 100 * mean.share / (1 - mean.share),
+                       is_discounted ? "; findings are discounted by that" : "");
     else
         document_go_on(document, TONE_QUIET,
                        "Recording cost too little to measure: a step took %s%s without it.",

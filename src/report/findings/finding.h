@@ -27,6 +27,7 @@ struct finding {
     double share;
     const char *text;  /* the evidence, then what to try */
     bool is_once;      /* it does not recur in each step */
+    bool may_win_more; /* than its cost, which is then no bound */
     const char *place; /* what to search the timeline for; NULL for the subject */
     struct remedy remedy;
 

@@ -16,11 +16,11 @@ static int by_cost(const void *left, const void *right)
 
 void findings_find(struct findings *findings)
 {
-    static finding_rule *const rules[] = {find_launch_bound,      find_host_sync,       find_input_bound,
-                                          find_queued_idle,       find_warm_up,         find_recompilation,
-                                          find_exposed_comm,      find_pageable_copies, find_unfused,
-                                          find_unfused_attention, find_dominant_op,     stragglers_find,
-                                          find_memory_growth,     find_memory_reserved};
+    static finding_rule *const rules[] = {
+        find_launch_bound, find_host_sync,         find_input_bound,        find_queued_idle,
+        find_warm_up,      find_recompilation,     find_exposed_comm,       find_pageable_copies,
+        find_unfused,      find_unfused_attention, find_layout_conversions, find_dominant_op,
+        stragglers_find,   find_memory_growth,     find_memory_reserved};
     findings->list = arena_new(findings->arena, struct finding, MOST_FINDINGS);
     findings->window = window_of(findings->summary);
     for (size_t i = 0; findings->window.ns > 0 && i < COUNT_OF(rules); i++)

@@ -255,7 +255,7 @@ const char *predictions_qualify_cost(const struct findings *findings, const stru
     if (wins_nothing(findings, finding))
         return "No gain by itself, of ";
     double won = 1 - fraction_of(finding->predicted_ns, findings->baseline_ns);
-    return finding->change && won > finding->share + LEAST_GAIN ? "" : "At most ";
+    return finding->may_win_more || (finding->change && won > finding->share + LEAST_GAIN) ? "" : "At most ";
 }
 
 const char *predictions_describe(const struct findings *findings, const struct finding *finding)

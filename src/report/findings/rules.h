@@ -16,7 +16,7 @@ finding_rule find_warm_up, find_recompilation;
 finding_rule find_exposed_comm, find_pageable_copies;
 
 /* findings/rules_work.c: the work itself. */
-finding_rule find_unfused, find_unfused_attention, find_dominant_op;
+finding_rule find_unfused, find_unfused_attention, find_layout_conversions, find_dominant_op;
 
 /* findings/rules_memory.c: these have no cost in time. */
 finding_rule find_memory_growth, find_memory_reserved;

@@ -1,5 +1,5 @@
-/* Work that could be less: elementwise kernels and attention that are not fused, and one operation that
- * outweighs the rest. */
+/* Work that could be less: elementwise kernels and attention that are not fused, changes of layout, and one
+ * operation that outweighs the rest. */
 #include "base/units.h"
 #include "report/findings/dominant_limit.h"
 #include "report/findings/rules.h"
@@ -9,6 +9,7 @@
 /* The share of the window from which each is worth saying. */
 #define NOTABLE_UNFUSED 0.25
 #define NOTABLE_ATTENTION 0.1
+#define NOTABLE_CONVERSIONS 0.1
 #define NOTABLE_DOMINANT (1.0 / 3)
 
 /* The rest of the dominant operation's kind is worth saying from this share of the work. */
@@ -189,4 +190,27 @@ void find_dominant_op(struct findings *findings)
                    (struct remedy){advice.change,
                                    top.form == DOMINANT_KIND ? SCENARIO_KIND : SCENARIO_OPERATION,
                                    fmin(advice.factor, 1), subject});
+}
+
+/* Tensor cores convolve in NHWC, so cuDNN converts any other tensor on its way in and out. */
+void find_layout_conversions(struct findings *findings)
+{
+    struct work_sums work = {0};
+    array_for_each (row, &findings->summary->breakdowns.kernels) {
+        if (strstr(row->name, "nchwToNhwc") || strstr(row->name, "nhwcToNchw"))
+            work_sums_add(&work, &row->work);
+    }
+    if (work.covered_ns == 0)
+        return;
+    double share = share_of_work(findings->summary, work.covered_ns);
+    bool is_pytorch = summary_first_described(findings->summary)->producer == PRODUCER_PYTORCH;
+    struct finding *finding = findings_add(
+        findings, "layout_conversions", "NCHW", time_at_stake(findings, work.covered_ns, share),
+        NOTABLE_CONVERSIONS,
+        "cuDNN converts tensors between NCHW and NHWC, which is %.0f%% of the work, in %s launches%s. Try %s for the model and its input. Normalisation often gains from that too.",
+        100 * share, findings_each_count(findings, work.covered_count), findings_a_step(findings),
+        is_pytorch ? "memory_format=torch.channels_last" : "NHWC");
+    finding_advise(finding, "nchwToNhwc", (struct remedy){0});
+    if (finding)
+        finding->may_win_more = true;
 }

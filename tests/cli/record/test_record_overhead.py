@@ -64,6 +64,15 @@ def test_overhead_that_the_gpu_hid_changes_nothing(laptime):
     assert report(laptime, job) == report(laptime, job, (2000, 1000))
 
 
+def test_a_gpu_that_waited_for_a_compiler_did_wait_for_the_host(laptime):
+    def body(job):
+        job.work("compile_fx_inner (dynamo_timed)", 500_000, "user_annotation")
+        healthy(job)
+
+    assert "recompilation" in report(laptime, simulate(body), (2000, 1000))
+    assert "hardly waited" not in laptime.run("report", "t.json").stdout
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"profiled_ns": [1e300, -1], "unprofiled_ns": ["x", NaN]}'])
 def test_a_damaged_file_of_times_is_no_cost(laptime, text):
     laptime.write(".t.json.cost", text)

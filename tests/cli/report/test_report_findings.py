@@ -147,3 +147,18 @@ def test_without_a_device(laptime, name, kind):
 
     found = findings(laptime, body)
     assert (list(found), found[kind]["step_ns"], found[kind]["share"]) == ([kind], 600_000, 0.6)
+
+
+@pytest.mark.parametrize("conversion_us, is_found", [(900, True), (30, False)])
+def test_conversions_of_layout_advise_channels_last(laptime, conversion_us, is_found):
+    def body(job):
+        healthy(job)
+        name = "void cudnn::engines_precompiled::nchwToNhwcKernel<__half, __half, float>(__half const*)"
+        job.run("aten::cudnn_convolution", conversion_us, name)
+
+    found = findings(laptime, body)
+    assert ("layout_conversions" in found) == is_found
+    if is_found:
+        assert found["layout_conversions"]["step_ns"] == 1000 * conversion_us
+        assert "channels_last" in found["layout_conversions"]["text"]
+        assert "At most 900 us" not in laptime.run("report", "t.json").stdout
