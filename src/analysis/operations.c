@@ -172,18 +172,18 @@ static void join_samples(sample_list *list)
 /* Samples come by step, in which order each operation's stay. That leaves the sort next to nothing to do. */
 static void group_by_op(sample_list *list)
 {
-    ARRAY(size_t) places = {0};
-    array_for_each (sample, list) {
-        array_extend(&places, (size_t)sample->op + 2);
-        places.items[sample->op + 1]++;
-    }
-    for (size_t op = 1; op < places.count; op++)
-        places.items[op] += places.items[op - 1];
-    sample_list grouped = {0};
-    array_extend(&grouped, list->count);
+    size_t op_count = 0;
     array_for_each (sample, list)
-        grouped.items[places.items[sample->op]++] = *sample;
-    array_free(&places);
+        op_count = MAX(op_count, (size_t)sample->op + 1);
+    size_t *places = memory_new(op_count + 1, sizeof *places);
+    array_for_each (sample, list)
+        places[sample->op + 1]++;
+    for (size_t op = 1; op < op_count; op++)
+        places[op] += places[op - 1];
+    sample_list grouped = {memory_new(list->count, sizeof *list->items), list->count, list->count};
+    array_for_each (sample, list)
+        grouped.items[places[sample->op]++] = *sample;
+    free(places);
     array_free(list);
     *list = grouped;
 }

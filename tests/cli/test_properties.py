@@ -162,3 +162,11 @@ def test_a_trace_cut_at_any_byte_gives_a_part_of_the_whole_or_an_error(laptime, 
         assert part.items() <= whole.items(), size
         # A protobuf that ends between two of its parts is a whole file.
         assert "cut off" in done.stderr or content[size] == 0x0A or part == whole, size
+
+
+@pytest.mark.parametrize("earlier", ['"args":{}', '"args": {}'])
+def test_the_place_of_damage_does_not_depend_on_earlier_events(laptime, earlier):
+    event = '{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 1, %s}'
+    text = "[" + ",\n".join(event % args for args in (earlier, '"args": {broken', earlier)) + "]"
+    (warning,) = laptime.report(laptime.write("t.json", text))["warnings"]
+    assert f"at byte {text.index('{broken')})" in warning

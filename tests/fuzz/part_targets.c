@@ -107,8 +107,10 @@ int fuzz_stream(struct input *input)
     command_write_file("a", input->rest);
     bool ok = read_stream(STREAM_WINDOW_BYTES, &whole);
     require(read_stream(input->variant, &pieces) == ok && (!ok || are_equal(&whole, &pieces)));
-    /* A byte order mark starts with 0xef or above, and zlib knows nothing of those. */
-    if (read_with_zlib(&expected) && (unsigned char)*buffer_text(&expected) < 0xef)
+    /* zlib knows nothing of zstd, nor of a byte order mark, which starts with 0xef or above. */
+    struct slice start = {input->rest.bytes, MIN(input->rest.size, 4)};
+    bool is_zstd = slice_is(start, "\x28\xb5\x2f\xfd") || slice_ends_with(start, "\x2a\x4d\x18");
+    if (!is_zstd && read_with_zlib(&expected) && (unsigned char)*buffer_text(&expected) < 0xef)
         require(ok && are_equal(&whole, &expected));
     array_free(&whole);
     array_free(&pieces);

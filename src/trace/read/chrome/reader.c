@@ -104,8 +104,10 @@ static enum chrome_state repair_or_drop(struct chrome_reading *reader, const cha
     }
     if (repair.literal_name.bytes)
         note_damage(reader, DAMAGE_QUOTE_IN_NAME, repair.literal_name.bytes);
+    /* Whether the cursor has passed the space before a value depends on the gaps that the parser has learnt.
+     */
     if (repair.stops_at_args)
-        note_damage(reader, DAMAGE_BROKEN_ARGS, json->at);
+        note_damage(reader, DAMAGE_BROKEN_ARGS, json_skip_space(json->at));
     return accept_event(reader, &event, next);
 }
 
