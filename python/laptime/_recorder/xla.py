@@ -66,8 +66,15 @@ class JaxProfiler:
                 with self.jax.profiler.TraceAnnotation("block_until_ready"):
                     result.block_until_ready()
 
-    def start(self, job: Job) -> None:
+    def wait_for_all(self) -> None:
         self.wait()
+        for array in self.jax.live_arrays():
+            with contextlib.suppress(Exception):
+                array.block_until_ready()
+
+    def start(self, job: Job) -> None:
+        # A function that has only just become the step was not waited for, and may still be running.
+        self.wait_for_all()
         self.folder, self.is_block = job.scratch_path(), job.is_block
         if not hasattr(self.jax.profiler, "ProfileOptions"):
             self.start_trace(str(self.folder))
@@ -79,9 +86,8 @@ class JaxProfiler:
     def stop(self, path: Path | None) -> None:
         self.wait()
         # A block's last work may have come from a function that is not wrapped.
-        for array in self.jax.live_arrays() if self.is_block else ():
-            with contextlib.suppress(Exception):
-                array.block_until_ready()
+        if self.is_block:
+            self.wait_for_all()
         self.stop_trace()
         self.dropped_marks.clear()
         if path:
