@@ -16,7 +16,7 @@ from enlarge import enlarge
 from measure import Command, at_most, interleave
 
 ROOT = Path(__file__).parent.parent
-ROUNDS = 5
+ROUNDS = 7
 SIMULATE = """
 import json, pathlib, sys
 import jobs

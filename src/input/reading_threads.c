@@ -1,9 +1,9 @@
 /* Reading on several threads. Each worker holds one trace at a time. Summaries are merged in the order of the
  * inputs, so a saved one has the same bytes however many workers made it. */
+#include "base/parallel.h"
 #include "base/units.h"
 #include "input/reading.h"
 
-#include "base/parallel.h"
 #include <pthread.h>
 #include <uv.h>
 
@@ -25,10 +25,11 @@ struct worker_pool {
     struct reading *reading;
     ARRAY(struct job) jobs;
     size_t worker_count;
-    pthread_mutex_t lock; /* guards the jobs, the two counts, and what is merged into `reading` */
+    pthread_mutex_t lock; /* guards the jobs and all below */
     pthread_cond_t has_merged;
-    size_t started; /* jobs that a worker has taken */
-    size_t merged;  /* jobs that are merged; always the first ones */
+    size_t started;  /* jobs that a worker has taken */
+    size_t merged;   /* jobs that are merged; always the first ones */
+    bool is_merging; /* the one worker that set it may write to `reading` */
 };
 
 static void do_job(const struct worker_pool *pool, struct job *job)
@@ -49,24 +50,37 @@ static void do_job(const struct worker_pool *pool, struct job *job)
     stream_close(&stream);
 }
 
-/* Merges the jobs that are done, up to the first that is not. The caller holds the lock. */
+static void merge_job(struct reading *reading, struct job job)
+{
+    struct error err;
+    if (job.err) {
+        reading_set_outcome(reading, job.input, false, job.err);
+    } else if (job.has_spans) {
+        bool ok = summary_merge(&reading->input_set->summary, job.summary, &err);
+        reading_set_outcome(reading, job.input, ok, &err);
+    }
+    summary_free(job.summary);
+    free(job.summary);
+    free(job.err);
+}
+
+/* Merges the jobs that are done, up to the first that is not. The caller holds the lock, which is let go
+ * meanwhile, so that other workers can take their next files. */
 static void merge_finished(struct worker_pool *pool)
 {
     struct reading *reading = pool->reading;
-    for (; pool->merged < pool->jobs.count && pool->jobs.items[pool->merged].summary; pool->merged++) {
-        struct job *job = &pool->jobs.items[pool->merged];
-        struct error err;
-        if (job->err) {
-            reading_set_outcome(reading, job->input, false, job->err);
-        } else if (job->has_spans) {
-            bool ok = summary_merge(&reading->input_set->summary, job->summary, &err);
-            reading_set_outcome(reading, job->input, ok, &err);
-        }
-        summary_free(job->summary);
-        free(job->summary);
-        free(job->err);
+    if (pool->is_merging)
+        return;
+    pool->is_merging = true;
+    while (pool->merged < pool->jobs.count && pool->jobs.items[pool->merged].summary) {
+        struct job job = pool->jobs.items[pool->merged];
+        pthread_mutex_unlock(&pool->lock);
+        merge_job(reading, job);
+        pthread_mutex_lock(&pool->lock);
+        pool->merged++;
+        pthread_cond_broadcast(&pool->has_merged);
     }
-    pthread_cond_broadcast(&pool->has_merged);
+    pool->is_merging = false;
     if (pool->worker_count > 1 && progress_is_due(&reading->progress))
         progress_draw(&reading->progress, "%s of %s files read", format_count(pool->merged).text,
                       format_count(pool->jobs.count).text);

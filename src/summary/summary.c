@@ -184,13 +184,18 @@ bool summary_has_devices(const struct summary *summary)
     return false;
 }
 
+const char *recording_device_word(const struct recording *recording)
+{
+    if (recording->devices.count && text_starts_with(recording->devices.items[0].name, "TPU"))
+        return "TPU";
+    return recording->producer == PRODUCER_ASCEND ? "NPU" : "GPU";
+}
+
 const char *summary_device_word(const struct summary *summary)
 {
     array_for_each (recording, &summary->recordings) {
-        if (recording->devices.count && text_starts_with(recording->devices.items[0].name, "TPU"))
-            return "TPU";
-        if (recording->producer == PRODUCER_ASCEND)
-            return "NPU";
+        if (!text_is(recording_device_word(recording), "GPU"))
+            return recording_device_word(recording);
     }
     return "GPU";
 }

@@ -217,6 +217,7 @@ bool summary_has_devices(const struct summary *summary);
 
 /* "GPU", "TPU" or "NPU". */
 const char *summary_device_word(const struct summary *summary);
+const char *recording_device_word(const struct recording *recording);
 
 /* A fact that is a count or a size; 0 if it is not known. */
 static inline int64_t recording_number(const struct recording *recording, enum trace_fact fact)

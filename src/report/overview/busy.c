@@ -50,7 +50,7 @@ static const char *device_label(struct arena *arena, const struct summary *summa
                                 bool has_several)
 {
     const char *name = is_digit(*device->name)
-                           ? arena_printf(arena, "%s %s", summary_device_word(summary), device->name)
+                           ? arena_printf(arena, "%s %s", recording_device_word(recording), device->name)
                            : device->name;
     if (summary->recordings.count == 1)
         return name;

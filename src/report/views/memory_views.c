@@ -168,7 +168,7 @@ const char *memory_place_label(struct arena *arena, const struct summary *summar
 {
     const char *device = "the host";
     if (!memory_use_is_of_host(place.use))
-        device = arena_printf(arena, "%s %.20s", summary_device_word(summary), place.use->device);
+        device = arena_printf(arena, "%s %.20s", recording_device_word(place.recording), place.use->device);
     if (summary->recordings.count == 1)
         return device;
     if (place.recording->rank != NO_VALUE)
