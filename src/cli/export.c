@@ -197,7 +197,7 @@ static bool run(struct job *job, const text_list *paths, struct error *err)
                                .on_failure = output_note, .context = job};
     struct sink sink;
     if (!choose_format(job, path, err) || !scope_parse(&job->input_options.scope, &options->scope, err) ||
-        !input_set_find(&job->input_set, paths, &job->document, err) ||
+        !input_set_find(&job->input_set, paths, &job->input_options, &job->document, err) ||
         !input_set_protect(&job->input_set, path, err) || !overwrite_check(path, 0, err) ||
         !sink_open(&sink, path, is_compressed(path), err))
         return false;

@@ -5,10 +5,10 @@
 #include "compare/traces/compare_traces.h"
 #include "history/commit_paths.h"
 #include "input/input_set_read.h"
+#include "io/folder.h"
 #include "io/sink.h"
 #include "results/read/action.h"
 
-#include "io/folder.h"
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -220,6 +220,8 @@ bool history_read(struct history *history, const text_list *paths, const char *n
         ok = inputs_add(&inputs, paths->items[i], err) ||
              (may_be_empty && inputs.files.count == before && access(paths->items[i], R_OK | X_OK) == 0);
     }
+    if (ok)
+        inputs_look_inside(&inputs, input_options_thread_count(source->input_options));
     ok = ok && read_past(&reader, &inputs, err);
     inputs_free(&inputs);
     history_close_past(history);

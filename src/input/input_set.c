@@ -2,6 +2,16 @@
 
 #include "io/sink.h"
 
+#include <uv.h>
+
+size_t input_options_thread_count(const struct input_options *input_options)
+{
+    enum { MOST_THREADS = 1024 };
+    if (input_options->jobs)
+        return (size_t)MIN(input_options->jobs, MOST_THREADS);
+    return input_options->communicator.mpi ? 1 : uv_available_parallelism();
+}
+
 bool input_set_protect(const struct input_set *input_set, const char *path, struct error *err)
 {
     array_for_each (input, &input_set->inputs.files) {

@@ -30,6 +30,9 @@ struct input_options {
     void (*on_failure)(const char *message); /* told of each file that cannot be read; or NULL */
 };
 
+/* As --jobs says, or else one for each core. Under MPI the processes are the workers, so it is 1. */
+size_t input_options_thread_count(const struct input_options *input_options);
+
 /* input_set_find lists the files, and input_set_read fills the rest. It owns all but the paths that were
  * given. */
 struct input_set {

@@ -168,13 +168,14 @@ static void free_reading(struct reading *reading)
     free(reading->outcomes);
 }
 
-bool input_set_find(struct input_set *input_set, const text_list *paths, struct document *document,
-                    struct error *err)
+bool input_set_find(struct input_set *input_set, const text_list *paths,
+                    const struct input_options *input_options, struct document *document, struct error *err)
 {
     array_for_each (path, paths) {
         if (!inputs_add(&input_set->inputs, *path, err))
             return false;
     }
+    inputs_look_inside(&input_set->inputs, input_options_thread_count(input_options));
     input_set->first_path = paths->items[0];
     array_for_each (warning, &input_set->inputs.warnings)
         document_warn(document, "%s", *warning);
@@ -203,7 +204,7 @@ bool input_set_read(struct input_set *input_set, const struct input_options *inp
     else if (!input_options->visit && input_set->inputs.files.count > 1)
         reading_in_parallel(&reading, 0, 1);
     if (ok && is_first) {
-        reading.jobs_for_file = reading_thread_count(&reading);
+        reading.jobs_for_file = input_options_thread_count(input_options);
         read_the_rest(&reading);
         read_mediapipe_runs(&reading);
         ok = reading_count_once(&reading, err);
@@ -224,7 +225,7 @@ bool input_set_load(struct input_set *input_set, const text_list *paths,
                     const struct input_options *input_options, struct error *err)
 {
     struct document notes = {0};
-    bool ok = input_set_find(input_set, paths, &notes, err) &&
+    bool ok = input_set_find(input_set, paths, input_options, &notes, err) &&
               input_set_read(input_set, input_options, &notes, err);
     document_free(&notes);
     return ok;

@@ -4,8 +4,8 @@
 #include "input/input_set.h"
 
 /* Finds the files behind one or more paths, and leaves out those that repeat others, with warnings. */
-bool input_set_find(struct input_set *input_set, const text_list *paths, struct document *document,
-                    struct error *err);
+bool input_set_find(struct input_set *input_set, const text_list *paths,
+                    const struct input_options *input_options, struct document *document, struct error *err);
 
 /* A file that cannot be read goes to `on_failure` and is counted, and the rest are read. What a folder holds
  * in no known format is skipped with a warning. */

@@ -1,5 +1,6 @@
 #include "input/inputs.h"
 
+#include "base/parallel.h"
 #include "base/platform.h"
 #include "input/archives.h"
 #include "metrics/read/scrape.h"
@@ -19,26 +20,6 @@ static bool is_new(struct inputs *inputs, struct file_identity identity)
 {
     uint32_t known = pool_count(&inputs->identities);
     return pool_intern(&inputs->identities, &identity, sizeof identity) == known;
-}
-
-/* Scrapes and ranks come in thousands, so each opening of one counts. What this learns only saves work: the
- * format is still judged by content. */
-static void look_at_head(struct input *input)
-{
-    input->is_scrape = slice_ends_with(slice_of(input->path), ".prom");
-    int fd = input->is_scrape ? -1 : open(input->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    char bytes[INPUT_HEAD_BYTES];
-    ssize_t size = read(fd, bytes, sizeof bytes);
-    close(fd);
-    if (size <= 0)
-        return;
-    struct slice head = {bytes, (size_t)size};
-    input->is_scrape = scrape_has_opening((struct slice){bytes, MIN(head.size, SCRAPE_OPENING_BYTES)});
-    /* A tar starts with a name, which may be anything, but has a NUL after it. */
-    if ((*bytes == '{' || *bytes == '[' || *bytes == '\n') && !memchr(bytes, 0, head.size))
-        input->json_head = input_hash_head(head);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -94,10 +75,7 @@ static bool add_path(struct inputs *inputs, const char *path, size_t root_length
         input.modified_ns = platform_modified_ns(&status);
     }
     input.is_repeat = !is_new(inputs, input.identity);
-    if (input_can_be_shared(&input))
-        look_at_head(&input);
-    if (!input_can_be_shared(&input) || input.json_head || !archives_add(inputs, &input))
-        array_push(&inputs->files, input);
+    array_push(&inputs->files, input);
     return true;
 }
 
@@ -109,6 +87,45 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *err)
     if (inputs->files.count == before)
         return error_set(err, "%s: the folder is empty, or was given already", path);
     return true;
+}
+
+/* Scrapes and ranks come in thousands, so each opening of one counts. What this learns only saves work: the
+ * format is still judged by content. */
+static void look_at_head(void *files, size_t index)
+{
+    struct input *input = (struct input *)files + index;
+    if (!input_can_be_shared(input))
+        return;
+    input->is_scrape = slice_ends_with(slice_of(input->path), ".prom");
+    int fd = input->is_scrape ? -1 : open(input->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    char bytes[INPUT_HEAD_BYTES];
+    ssize_t size = read(fd, bytes, sizeof bytes);
+    close(fd);
+    if (size <= 0)
+        return;
+    struct slice head = {bytes, (size_t)size};
+    input->is_scrape = scrape_has_opening((struct slice){bytes, MIN(head.size, SCRAPE_OPENING_BYTES)});
+    /* A tar starts with a name, which may be anything, but has a NUL after it. */
+    if ((*bytes == '{' || *bytes == '[' || *bytes == '\n') && !memchr(bytes, 0, head.size))
+        input->json_head = input_hash_head(head);
+}
+
+void inputs_look_inside(struct inputs *inputs, size_t thread_count)
+{
+    /* To start a thread costs as much as to open some files. */
+    enum { FILES_PER_THREAD = 32 };
+    struct input *files = inputs->files.items;
+    size_t count = inputs->files.count;
+    parallel_for(MIN(thread_count, 1 + count / FILES_PER_THREAD), count, look_at_head, files);
+    memset(&inputs->files, 0, sizeof inputs->files);
+    array_reserve(&inputs->files, count);
+    for_each (input, files, count) {
+        if (!input_can_be_shared(input) || input->json_head || !archives_add(inputs, input))
+            array_push(&inputs->files, *input);
+    }
+    free(files);
 }
 
 void inputs_free(struct inputs *inputs)

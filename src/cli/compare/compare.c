@@ -32,7 +32,7 @@ static bool read_side(struct compare *compare, enum side side, struct error *err
     struct input_set *input_set = &compare->input_sets[side];
     const text_list *paths = &compare->options.files[side];
     input_set->results.assumed_unit = compare->options.settings.assumed_unit;
-    if (!input_set_find(input_set, paths, &compare->document, err) ||
+    if (!input_set_find(input_set, paths, &compare->input_options, &compare->document, err) ||
         !compare_check_archives(&input_set->inputs, err) ||
         !input_set_read(input_set, &compare->input_options, &compare->document, err))
         return false;

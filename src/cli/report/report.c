@@ -215,7 +215,7 @@ bool report_run(struct report *report, text_list *paths, struct error *err)
         return error_set(err, "report needs a file, a folder or -; see laptime report --help");
     if (!report_prepare(report, err) ||
         (report->options.uses_mpi && !communicator_join(&report->input_options.communicator, err)) ||
-        !input_set_find(input_set, paths, &report->document, err))
+        !input_set_find(input_set, paths, &report->input_options, &report->document, err))
         return false;
     if (report->output.format.draws || report->options.bundle_folder)
         report->input_options.parts.timeline_slices =

@@ -73,6 +73,3 @@ bool reading_count_once(struct reading *reading, struct error *err);
 /* Like reading_in_parallel, with the files shared among the MPI processes. The first process gets the merged
  * summary and all outcomes. */
 bool reading_with_mpi(struct reading *reading, struct error *err);
-
-/* As --jobs says, or else one for each core. Under MPI the processes are the workers, so it is 1. */
-size_t reading_thread_count(const struct reading *reading);

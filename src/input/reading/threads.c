@@ -13,7 +13,7 @@ enum { MEMORY_PER_BYTE = 2, GZIP_RATIO = 15 };
 /* How many jobs for each worker may be started but not yet merged. */
 enum { LEAD_PER_WORKER = 8 };
 
-/* One file to read. A worker fills it, and merge_finished frees what it points to. */
+/* One file to read. A worker fills it, and frees what it points to once it is merged. */
 struct job {
     size_t input;            /* an index into the inputs */
     struct summary *summary; /* NULL until the job is done */
@@ -26,7 +26,7 @@ struct worker_pool {
     struct reading *reading;
     ARRAY(struct job) jobs;
     size_t worker_count;
-    pthread_mutex_t lock; /* guards the jobs and all below */
+    pthread_mutex_t lock; /* guards the jobs that are not merged, and all below */
     pthread_cond_t has_merged;
     size_t started;  /* jobs that a worker has taken */
     size_t merged;   /* jobs that are merged; always the first ones */
@@ -60,9 +60,15 @@ static void merge_job(struct reading *reading, struct job job)
         bool ok = summary_merge(&reading->input_set->summary, job.summary, &err);
         reading_set_outcome(reading, job.input, ok, &err);
     }
-    summary_free(job.summary);
-    free(job.summary);
-    free(job.err);
+}
+
+static void free_job(struct job *job)
+{
+    if (job->summary)
+        summary_free(job->summary);
+    free(job->summary);
+    free(job->err);
+    *job = (struct job){0};
 }
 
 /* Merges the jobs that are done, up to the first that is not. The caller holds the lock, which is let go
@@ -91,6 +97,8 @@ static void work(void *argument, size_t worker)
 {
     (void)worker;
     struct worker_pool *pool = argument;
+    ARRAY(size_t) own_jobs = {0};
+    size_t freed_count = 0;
     pthread_mutex_lock(&pool->lock);
     while (pool->started < pool->jobs.count) {
         /* One slow file must not let summaries pile up behind it. */
@@ -100,13 +108,19 @@ static void work(void *argument, size_t worker)
         }
         size_t index = pool->started++;
         struct job job = pool->jobs.items[index];
+        size_t merged = pool->merged;
         pthread_mutex_unlock(&pool->lock);
+        /* Each thread has a heap of its own, and waits while another frees into it. */
+        while (freed_count < own_jobs.count && own_jobs.items[freed_count] < merged)
+            free_job(&pool->jobs.items[own_jobs.items[freed_count++]]);
+        array_push(&own_jobs, index);
         do_job(pool, &job);
         pthread_mutex_lock(&pool->lock);
         pool->jobs.items[index] = job;
         merge_finished(pool);
     }
     pthread_mutex_unlock(&pool->lock);
+    array_free(&own_jobs);
 }
 
 /* As many as there are cores, if half the memory that this process may use holds the largest trace for each.
@@ -128,18 +142,10 @@ static size_t usual_worker_count(const struct worker_pool *pool)
     return MAX(MIN(uv_available_parallelism(), memory / 2 / largest), 1);
 }
 
-size_t reading_thread_count(const struct reading *reading)
-{
-    enum { MOST_THREADS = 1024 };
-    if (reading->input_options->jobs)
-        return (size_t)MIN(reading->input_options->jobs, MOST_THREADS);
-    return reading->input_options->communicator.mpi ? 1 : uv_available_parallelism();
-}
-
 static size_t wanted_worker_count(const struct worker_pool *pool, size_t stride)
 {
     if (pool->reading->input_options->jobs || stride > 1 || pool->jobs.count < 2)
-        return reading_thread_count(pool->reading);
+        return input_options_thread_count(pool->reading->input_options);
     return usual_worker_count(pool);
 }
 
@@ -154,8 +160,10 @@ void reading_in_parallel(struct reading *reading, size_t first, size_t stride)
     }
     size_t wanted = wanted_worker_count(&pool, stride);
     pool.worker_count = MAX(MIN(wanted, pool.jobs.count), 1);
-    reading->jobs_for_file = reading_thread_count(reading) / pool.worker_count;
+    reading->jobs_for_file = input_options_thread_count(reading->input_options) / pool.worker_count;
 
     parallel_for(pool.worker_count, pool.worker_count, work, &pool);
+    array_for_each (job, &pool.jobs)
+        free_job(job);
     array_free(&pool.jobs);
 }
