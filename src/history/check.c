@@ -241,6 +241,27 @@ static void add_other_failures(const struct judge *judge)
     }
 }
 
+static const char *example_of(struct comparison *comparison, enum verdict verdict)
+{
+    array_for_each (row, &comparison->rows) {
+        if (row->verdict == verdict)
+            return arena_printf(&comparison->arena, "\"%.200s\" as %.50s", row->match->name,
+                                row->metric.name);
+    }
+    return "none";
+}
+
+static bool require_common_row(struct comparison *comparison, struct error *err)
+{
+    size_t unmatched =
+        comparison_count(comparison, VERDICT_ADDED) + comparison_count(comparison, VERDICT_REMOVED);
+    return unmatched < comparison->rows.count ||
+           error_set(
+               err,
+               "the new run has no benchmark in common with the history, by name and metric: the history has %s and the run has %s",
+               example_of(comparison, VERDICT_REMOVED), example_of(comparison, VERDICT_ADDED));
+}
+
 bool check_judge(struct comparison *comparison, const struct history *history, const history_steps *steps,
                  const struct baseline *baselines, const struct compare_settings *settings, struct error *err)
 {
@@ -254,9 +275,5 @@ bool check_judge(struct comparison *comparison, const struct history *history, c
     }
     add_other_failures(&judge);
     free(judge.has_suite_slowed);
-    size_t unmatched =
-        comparison_count(comparison, VERDICT_ADDED) + comparison_count(comparison, VERDICT_REMOVED);
-    if (history->past_count && unmatched == comparison->rows.count)
-        return error_set(err, "the new run has no benchmark in common with the history, by name and metric");
-    return true;
+    return history->past_count == 0 || require_common_row(comparison, err);
 }

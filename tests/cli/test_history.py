@@ -302,3 +302,11 @@ def test_a_new_run_continues_the_suite_that_has_its_benchmarks(laptime):
     laptime.write("past/data.js", "window.BENCHMARK_DATA = " + json.dumps({"entries": entries}))
     rows = check(laptime, benches("parse", 20), status=1)["comparisons"]
     assert {row["name"]: row["verdict"] for row in rows} == {"parse": "SLOW", "write": "REMOVED"}
+
+
+def test_a_run_that_matches_nothing_is_shown_beside_the_history(laptime):
+    for i in range(20):
+        laptime.write(f"past/{i}.json", [{"name": "parse", "unit": "ms", "value": 10}])
+    laptime.write("new.json", [{"name": "Parse", "unit": "ms", "value": 10}])
+    error = laptime.run("history", "past", "--check", "new.json", status=2).stderr
+    assert 'the history has "parse" as time and the run has "Parse" as time' in error

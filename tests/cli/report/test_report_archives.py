@@ -32,6 +32,16 @@ def test_an_archive_reads_as_its_folder(laptime, form):
     assert [row["file"] for row in tables["inputs"]] == ["a/run/größe/rank1.json.gz", "a/run/rank0.json"]
 
 
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_archives_and_copies_are_found_among_many_files(laptime, jobs):
+    for i in range(1, 201):
+        laptime.write(f"all/{i}", tarred({"a.json": work(i)}) if i % 50 == 0 else work(i))
+    laptime.write("all/copy", work(123))
+    tables = laptime.report("all", f"--jobs={jobs}")
+    assert figures(tables) == {"work": (200, 20100, 20100)}
+    assert "all/copy has the same bytes as all/123" in tables["warnings"][0]
+
+
 def test_zstd_may_have_several_frames_and_one_to_skip(laptime):
     content = struct.pack("<II", 0x184D2A50, 2) + b"--" + zstd(work(30)[:9]) + zstd(work(30)[9:])
     assert figures(laptime.report("-", input=content)) == {"work": (1, 30, 30)}
