@@ -1,16 +1,15 @@
 #include "compare/traces/causes.h"
+
 #include "base/units.h"
+#include "compare/traces/op_controls.h"
 
 /* A thing is listed from this share of the step on either side. */
 #define LEAST_SHARE 0.01
 /* Scattered delays are listed if they differ by this share of the step. */
 #define NOTABLE_DELAYS 0.05
-/* From this many other rows, their scatter says how far one row moves by chance. */
-enum { LEAST_ROWS_FOR_SCATTER = 4 };
-/* It is the distance within which this share of their time lies, which for a normal distribution is so many
- * deviations. */
-#define SCATTER_SHARE 0.9
-#define DEVIATIONS_IN_SCATTER 1.645
+
+/* The share of a low step's change that the median step must show. */
+#define MEDIAN_SHARE 0.25
 
 typedef ARRAY(struct run_estimate) run_estimate_list;
 
@@ -19,6 +18,7 @@ struct candidate {
     struct cause cause;
     const struct trace_component *component;
     struct estimate estimate;
+    double median_change; /* as that of the estimate, but between median steps; NaN if means are judged */
     double floor_ns;
     bool is_on_both;
     bool is_steady; /* every run that has it has it in nearly every step */
@@ -31,6 +31,7 @@ struct candidate {
 struct run_cost {
     struct run_estimate of_low;
     struct run_estimate of_mean;
+    double median_ns;
     double calls;
     bool is_steady;
 };
@@ -46,7 +47,7 @@ static bool cost_in_run(const struct trace_run *run, size_t component, double fl
     if (!cost)
         cost = &absent;
     struct run_estimate lone = run_estimate_of_mean(cost->ns + floor_ns, NAN, 1);
-    *measured = (struct run_cost){lone, lone, cost->calls, true};
+    *measured = (struct run_cost){lone, lone, cost->ns + floor_ns, cost->calls, true};
     double *sorted = trace_run_samples(run, cost);
     if (!sorted)
         return true;
@@ -56,6 +57,7 @@ static bool cost_in_run(const struct trace_run *run, size_t component, double fl
     samples_sort(sorted, count);
     struct moments moments = moments_of_samples(sorted, count);
     measured->of_mean = run_estimate_of_mean(moments.mean, moments_noise(&moments), moments.count);
+    measured->median_ns = samples_quantile(sorted, count, 0.5);
     measured->is_steady = sorted[(count - 1) / 10] > 0;
     measured->of_low = measured->is_steady ? run_estimate_of_samples(sorted, count) : measured->of_mean;
     free(sorted);
@@ -104,19 +106,21 @@ static struct candidate measure(const struct cause_inputs *inputs, size_t index)
         .is_steady = is_steady(inputs, index, floor_ns)};
     run_estimate_list estimates[SIDE_COUNT] = {0};
     for (enum side side = SIDE_REF; side < SIDE_COUNT; side++) {
-        struct moments logs = {0}, calls = {0};
+        struct moments logs = {0}, log_medians = {0}, calls = {0};
+        bool uses_lows = candidate.is_steady && !inputs->settings->uses_means;
         array_for_each (run, &inputs->runs[side]) {
             struct run_cost measured;
             if (!cost_in_run(run, index, floor_ns, &measured))
                 continue;
-            array_push(&estimates[side], candidate.is_steady && !inputs->settings->uses_means
-                                             ? measured.of_low
-                                             : measured.of_mean);
+            array_push(&estimates[side], uses_lows ? measured.of_low : measured.of_mean);
+            moments_add(&log_medians, uses_lows ? log(measured.median_ns) : NAN);
             moments_add(&logs, array_last(&estimates[side])->log_cost);
             moments_add(&calls, measured.calls);
         }
         candidate.cause.estimates_ns[side] = estimates[side].count ? fmax(exp(logs.mean) - floor_ns, 0) : 0;
-        candidate.cause.calls[side] = calls.mean;
+        /* Thirty thirtieths of a call must come to one. */
+        candidate.cause.calls[side] = round(calls.mean * 1e9) / 1e9;
+        candidate.median_change += side == SIDE_CMP ? log_medians.mean : -log_medians.mean;
         candidate.is_steady = candidate.is_steady && (estimates[side].count == 0 ||
                                                       estimates[side].count == inputs->runs[side].count);
     }
@@ -128,25 +132,6 @@ static struct candidate measure(const struct cause_inputs *inputs, size_t index)
     return candidate;
 }
 
-/* Another row's change, weighted by its time. */
-struct weighted {
-    double value;
-    double weight;
-};
-
-typedef ARRAY(struct weighted) weighted_list;
-
-static int by_value(const void *left, const void *right)
-{
-    return COMPARE(((const struct weighted *)left)->value, ((const struct weighted *)right)->value);
-}
-
-/* How the family's other rows changed. */
-struct control {
-    double change;  /* at which their times add up to half */
-    double scatter; /* around that; NaN if they are too few to tell */
-};
-
 /* The candidates of one layer, which share the chance of a false alarm. */
 struct family {
     const struct cause_inputs *inputs;
@@ -154,41 +139,18 @@ struct family {
     struct critical_values critical;
 };
 
-/* The least value up to which the weights add up to `share` of all, or `otherwise`. It sorts the list. */
-static double weighted_quantile(weighted_list *list, double share, double otherwise)
+static struct op_control control_for(const struct family *family, const struct candidate *left_out)
 {
-    double all = 0;
-    array_for_each (item, list)
-        all += item->weight;
-    array_sort(list, by_value);
-    double reached = 0;
-    for (size_t i = 0; i < list->count && reached < share * all; i++) {
-        otherwise = list->items[i].value;
-        reached += list->items[i].weight;
-    }
-    return otherwise;
-}
-
-static struct control control_for(const struct family *family, const struct candidate *left_out)
-{
-    weighted_list others = {0};
+    control_ops others = {0};
     array_for_each (other, &family->candidates) {
         if (other != left_out && other->is_on_both && !other->component->is_wait && !other->component->is_gap)
             array_push(&others,
-                       (struct weighted){other->estimate.change, other->cause.estimates_ns[SIDE_REF]});
+                       (struct control_op){other->estimate.change, other->cause.estimates_ns[SIDE_REF],
+                                           other->component->is_interpreted});
     }
-    struct control control = {weighted_quantile(&others, 0.5, 0), NAN};
-    array_for_each (other, &others)
-        other->value = fabs(other->value - control.change);
-    if (others.count >= LEAST_ROWS_FOR_SCATTER)
-        control.scatter = weighted_quantile(&others, SCATTER_SHARE, NAN);
+    struct op_control control = op_control_of(&others, left_out->component->is_interpreted);
     array_free(&others);
     return control;
-}
-
-static double median_of_three(double a, double b, double c)
-{
-    return fmax(fmin(a, b), fmin(fmax(a, b), c));
 }
 
 /* The other rows shared the process and the machine, so only what a row did beyond them counts. With one run
@@ -196,14 +158,15 @@ static double median_of_three(double a, double b, double c)
 static enum verdict judge_unpaired(struct family *family, const struct candidate *candidate)
 {
     const struct cause_inputs *inputs = family->inputs;
-    struct control control = control_for(family, candidate);
+    struct op_control control = control_for(family, candidate);
     struct estimate beyond = candidate->estimate;
-    beyond.change = median_of_three(0, beyond.change, beyond.change - control.change);
+    beyond.change = op_control_excess(control, beyond.change);
     if (MIN(inputs->runs[SIDE_REF].count, inputs->runs[SIDE_CMP].count) == 1)
-        beyond.variance = fmax(beyond.variance, pow(control.scatter / DEVIATIONS_IN_SCATTER, 2));
+        beyond.variance = fmax(beyond.variance, pow(control.deviation, 2));
     enum verdict verdict = verdict_decide(&beyond, &family->critical, 0, 0);
+    /* Where calls come at two speeds, a few more quick ones move the low step and leave the usual one. */
     if (verdict_is_change(verdict))
-        return verdict;
+        return candidate->median_change / beyond.change < MEDIAN_SHARE ? VERDICT_UNSURE : verdict;
     return verdict_decide(&candidate->estimate, &family->critical, INFINITY, inputs->tolerance);
 }
 

@@ -26,6 +26,7 @@ static uint32_t add_component(struct components *components, struct trace_compon
     /* The least of its kinds, so that the order of the sides does not show. */
     if (strcmp(component.kind, known->kind) < 0)
         known->kind = component.kind;
+    known->is_interpreted |= component.is_interpreted;
     known->is_wait |= component.is_wait;
     known->sides |= component.sides;
     return index;
@@ -57,16 +58,22 @@ static bool is_wait(const struct summary *summary, const struct summary_op *op)
     return wait_ns > op->work.self_ns / 2;
 }
 
+static bool is_interpreted(const struct summary_op *op)
+{
+    return op->layer == LAYER_HOST &&
+           (op->kind == KIND_ANNOTATION || op->kind == KIND_PYTHON || op->kind == KIND_OPTIMIZER);
+}
+
 static uint32_t map_op(const struct summary *summary, const struct summary_op *op, enum trace_basis basis,
                        enum side side, struct components *components)
 {
     bool counts = op->layer == LAYER_HOST || (op->layer == LAYER_DEVICE && basis != BASIS_DEVICE_STEPS);
     if (!counts || op->kind == KIND_PROFILER)
         return NO_COMPONENT;
-    return add_component(components,
-                         (struct trace_component){without_address(&components->arena, op->name),
-                                                  kind_name(op->kind), op->layer, is_wait(summary, op),
-                                                  op->kind == KIND_COMMUNICATION, 1U << side});
+    return add_component(
+        components, (struct trace_component){without_address(&components->arena, op->name),
+                                             kind_name(op->kind), op->layer, is_wait(summary, op),
+                                             op->kind == KIND_COMMUNICATION, 1U << side, is_interpreted(op)});
 }
 
 static uint32_t map_part(const struct step_part_row *part, enum trace_basis basis, enum side side,

@@ -36,6 +36,7 @@ struct components {
         bool is_wait;   /* it only echoes work that is done elsewhere */
         bool is_gap;    /* idle time or exposed communication, which says nothing of the machine's speed */
         unsigned sides; /* a bit for each side that has it */
+        bool is_interpreted; /* its self time is Python's, not a kernel's */
         struct replaced replaced[SIDE_COUNT];
     }) list;
     struct pool keys; /* a letter for the layer, and the name */

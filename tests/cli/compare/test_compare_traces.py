@@ -71,6 +71,55 @@ def test_scattered_operations_blame_nobody(laptime):
     )
 
 
+def with_python(loop=1, optimizer=1, kernels=1):
+    """`kernels` scales the operators that depend on the cache. Without `optimizer` it is inference."""
+
+    def body(job):
+        for name, dur in OPERATORS.items():
+            job.work(name, dur * (kernels if name in ("aten::mm", "aten::sum") else 1))
+        job.host += 150 * loop
+        if optimizer:
+            job.work("Optimizer.step#SGD.step", 50 * optimizer, cat="user_annotation")
+
+    return simulate(body, 20)
+
+
+@pytest.mark.parametrize(
+    ("ref", "cmp", "blamed"),
+    [
+        (with_python(), with_python(loop=1.5, optimizer=1.6, kernels=1.12), []),
+        (with_python(optimizer=0), with_python(loop=1.5, optimizer=0, kernels=1.12), []),
+        (with_python(), with_python(loop=1.5, kernels=1.12), ["ProfilerStep*"]),
+        (with_python(optimizer=0), with_python(loop=1.5, optimizer=0), ["ProfilerStep*"]),
+        (with_python(), with_python(loop=1.5, optimizer=1.6), ["ProfilerStep*"]),
+        (with_python(optimizer=0), with_python(loop=4, optimizer=0, kernels=1.12), ["ProfilerStep*"]),
+    ],
+    ids=["busy", "busy inference", "busy, and the loop", "quiet inference", "quiet, all of it", "too far"],
+)
+def test_a_busy_machine_slows_python_more_than_kernels(laptime, ref, cmp, blamed):
+    verdict, causes = verdicts(compare(laptime, ref, cmp))
+    assert (verdict, [name for name, *_ in causes]) == ("SLOW" if blamed else "UNSURE", blamed)
+
+
+@pytest.mark.parametrize(("quick_steps", "expected"), [(4, "UNSURE"), (20, "FAST")])
+def test_a_few_quick_calls_do_not_make_an_operation_faster(laptime, quick_steps, expected):
+    def run(quick_steps):
+        def body(job):
+            for name, dur in OPERATORS.items():
+                job.work(name, dur)
+            job.work("aten::batch_norm", 100 if job.steps < quick_steps else 400)
+
+        return simulate(body, 20)
+
+    sides = [
+        f"--{side}={laptime.write(f'{side}{i}', run(count) | {'run': i})}"
+        for side, count in (("ref", 0), ("cmp", quick_steps))
+        for i in range(3)
+    ]
+    (cause,) = (row for row in laptime.tables("compare", *sides)["causes"] if "batch_norm" in row["name"])
+    assert (cause["verdict"], cause["ref_calls"]) == (expected, 1)
+
+
 def test_renumbered_xla_operations_are_one(laptime):
     ref, cmp = on_cpu(1, **{"dot.1": 200}), on_cpu(2, **{"dot.7": 200})
     tables = compare(laptime, ref, cmp)
