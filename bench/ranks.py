@@ -16,7 +16,8 @@ from enlarge import enlarge
 from measure import Command, at_most, interleave
 
 ROOT = Path(__file__).parent.parent
-ROUNDS = 7
+# A run on the small files takes a sixth of a second, so the median needs more of them.
+SMALL_ROUNDS, LARGE_ROUNDS = 31, 7
 SIMULATE = """
 import json, pathlib, sys
 import jobs
@@ -41,7 +42,7 @@ def large(folder: Path) -> list[Path]:
     return paths
 
 
-def measure(laptime: str, files: list[Path], folder: Path) -> list[bool]:
+def measure(laptime: str, files: list[Path], folder: Path, rounds: int) -> list[bool]:
     def report(jobs: int, part: list[Path]) -> list[str]:
         return [laptime, "report", f"--jobs={jobs}", *map(str, part)]
 
@@ -60,7 +61,7 @@ def measure(laptime: str, files: list[Path], folder: Path) -> list[bool]:
     size = sum(path.stat().st_size for path in files)
     print(f"\n{len(files)} ranks, {size:,} bytes; the summary has {(folder / 'saved').stat().st_size:,}")
     commands["the saved summary"] = [laptime, "report", folder / "saved"]
-    quarter, one, two, processes, _ = interleave(commands, ROUNDS).values()
+    quarter, one, two, processes, _ = interleave(commands, rounds).values()
     return [
         at_most("CPU time for all over four times that for a quarter", one.cpu_s / quarter.cpu_s / 4, 1.15),
         at_most("memory over 200 MB", two.peak_mib * 2**20 / 200e6, 1),
@@ -71,7 +72,8 @@ def measure(laptime: str, files: list[Path], folder: Path) -> list[bool]:
 def main(laptime: str) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        return all(measure(laptime, simulated(folder), folder) + measure(laptime, large(folder), folder))
+        met = measure(laptime, simulated(folder), folder, SMALL_ROUNDS)
+        return all(met + measure(laptime, large(folder), folder, LARGE_ROUNDS))
 
 
 if __name__ == "__main__":
