@@ -113,7 +113,7 @@ def measure(laptime: str, cache: Path, seed: Path, folder: Path, trace: Path) ->
     if format == "nsys":
         commands["nsys-ai"] = [cache / "pypi/bin/nsys-ai", "skill", "run", "top_kernels", "--no-cache", large]
         commands["SQLite alone"] = [sys.executable, "-S", "-c", SQLITE_ALONE, large]
-    costs = interleave(commands, ROUNDS)
+    costs = interleave(commands, ROUNDS, least=True)
     ours = costs["laptime"]
     met = [at_most("memory over the file's size", ours.peak_mib * 2**20 / large.stat().st_size, 3)]
     for peer, goal in {"laptime on JSON": 4, "xprof": 1 / 10, "SQLite alone": 2.5}.items():
@@ -133,7 +133,7 @@ def measure_records(laptime: str, path: Path, records: int, trace: Path, size: i
         "laptime": [laptime, "report", path],
         "laptime on JSON": [laptime, "report", "--jobs=1", trace],
     }
-    ours, on_json = interleave(commands, ROUNDS).values()
+    ours, on_json = interleave(commands, ROUNDS, least=True).values()
     path.unlink()
     ratio = ours.cpu_s / records / (on_json.cpu_s / describe(laptime, trace)[1])
     return [

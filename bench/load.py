@@ -6,7 +6,6 @@ Usage: load.py LAPTIME PERF_ANALYZER
 import json
 import re
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from pathlib import Path
 from measure import Command, at_most
 from trivial_server import SERVICE, field, framed, serve, tensor
 
-ROUNDS, IN_FLIGHT = 5, 64
+ROUNDS, IN_FLIGHT = 7, 64
 SMALL, LARGE = 16, 224 * 224 * 3
 
 
@@ -118,8 +117,9 @@ def main(laptime: str, perf_analyzer: str) -> bool:
             rounds = [
                 {key: client.cpu_us_per_request() for key, client in clients.items()} for _ in range(ROUNDS)
             ]
-            costs = {key: statistics.median(each[key] for each in rounds) for key in clients}
-            print(f"{protocol}, {4 * floats:,} bytes: CPU us per request, median of {ROUNDS}")
+            # From one run to the next, a shared machine can treble the kernel's cost of a large request.
+            costs = {key: min(each[key] for each in rounds) for key in clients}
+            print(f"{protocol}, {4 * floats:,} bytes: CPU us per request, least of {ROUNDS}")
             print("".join(f"  {key:<24}{cost:>9.2f}\n" for key, cost in costs.items()), end="")
             if plain_goal:
                 results.append(at_most(f"over {plain}'s", costs["laptime"] / costs[plain], plain_goal))

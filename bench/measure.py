@@ -36,19 +36,24 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
 
 
 def interleave(
-    commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,)
+    commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,), least: bool = False
 ) -> dict[str, Cost]:
-    """The median cost of each command. They take turns, so that a slow spell falls on all."""
+    """The median cost of each command, or its least times. They take turns, so a slow spell falls on all.
+
+    The least suits commands that a busy machine slows by unlike factors, as when only one fills fresh memory.
+    """
+    pick = min if least else statistics.median
     runs = [{name: run_once(command, statuses) for name, command in commands.items()} for _ in range(rounds)]
     costs = {
         name: Cost(
-            statistics.median(run[name].cpu_s for run in runs),
-            statistics.median(run[name].wall_s for run in runs),
+            pick(run[name].cpu_s for run in runs),
+            pick(run[name].wall_s for run in runs),
             statistics.median(run[name].peak_mib for run in runs),
         )
         for name in commands
     }
-    print(f"{f'median of {rounds}':<34}{'CPU s':>9}{'wall s':>9}{'peak MiB':>10}")
+    heading = f"{'least' if least else 'median'} of {rounds}"
+    print(f"{heading:<34}{'CPU s':>9}{'wall s':>9}{'peak MiB':>10}")
     for name, cost in costs.items():
         print(f"{name:<34}{cost.cpu_s:>9.3f}{cost.wall_s:>9.3f}{cost.peak_mib:>10.1f}")
     return costs
