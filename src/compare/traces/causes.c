@@ -118,8 +118,7 @@ static struct candidate measure(const struct cause_inputs *inputs, size_t index)
             moments_add(&calls, measured.calls);
         }
         candidate.cause.estimates_ns[side] = estimates[side].count ? fmax(exp(logs.mean) - floor_ns, 0) : 0;
-        /* Thirty thirtieths of a call must come to one. */
-        candidate.cause.calls[side] = round(calls.mean * 1e9) / 1e9;
+        candidate.cause.calls[side] = calls.mean;
         candidate.median_change += side == SIDE_CMP ? log_medians.mean : -log_medians.mean;
         candidate.is_steady = candidate.is_steady && (estimates[side].count == 0 ||
                                                       estimates[side].count == inputs->runs[side].count);

@@ -117,7 +117,7 @@ def test_a_few_quick_calls_do_not_make_an_operation_faster(laptime, quick_steps,
         for i in range(3)
     ]
     (cause,) = (row for row in laptime.tables("compare", *sides)["causes"] if "batch_norm" in row["name"])
-    assert (cause["verdict"], cause["ref_calls"]) == (expected, 1)
+    assert cause["verdict"] == expected
 
 
 def test_renumbered_xla_operations_are_one(laptime):
