@@ -140,12 +140,11 @@ struct family {
 
 static struct op_control control_for(const struct family *family, const struct candidate *left_out)
 {
-    control_ops others = {0};
+    other_ops others = {0};
     array_for_each (other, &family->candidates) {
         if (other != left_out && other->is_on_both && !other->component->is_wait && !other->component->is_gap)
-            array_push(&others,
-                       (struct control_op){other->estimate.change, other->cause.estimates_ns[SIDE_REF],
-                                           other->component->is_interpreted});
+            array_push(&others, (struct other_op){other->estimate.change, other->cause.estimates_ns[SIDE_REF],
+                                                  other->component->is_interpreted});
     }
     struct op_control control = op_control_of(&others, left_out->component->is_interpreted);
     array_free(&others);

@@ -16,11 +16,11 @@ enum { LEAST_ROWS_FOR_SCATTER = 4 };
 
 static int by_change(const void *left, const void *right)
 {
-    return COMPARE(((const struct control_op *)left)->change, ((const struct control_op *)right)->change);
+    return COMPARE(((const struct other_op *)left)->change, ((const struct other_op *)right)->change);
 }
 
 /* The least change up to which the times add up to `share` of all, or `otherwise`. It sorts the list. */
-static double quantile_by_time(control_ops *ops, double share, double otherwise)
+static double quantile_by_time(other_ops *ops, double share, double otherwise)
 {
     double all_ns = 0;
     array_for_each (op, ops)
@@ -40,9 +40,9 @@ static double median_of_three(double a, double b, double c)
 }
 
 /* As far as the rest of Python moved, if the kernels bear that out. */
-static double interpreter_change(const control_ops *others)
+static double interpreter_change(const other_ops *others)
 {
-    control_ops interpreted = {0};
+    other_ops interpreted = {0};
     double kernels_ns = 0, weighted_change = 0;
     array_for_each (op, others) {
         if (op->is_interpreted) {
@@ -61,9 +61,9 @@ static double interpreter_change(const control_ops *others)
     return change;
 }
 
-struct op_control op_control_of(const control_ops *others, bool is_interpreted)
+struct op_control op_control_of(const other_ops *others, bool is_interpreted)
 {
-    control_ops ops = {0};
+    other_ops ops = {0};
     array_for_each (op, others)
         array_push(&ops, *op);
     struct op_control control = {quantile_by_time(&ops, 0.5, 0), NAN};

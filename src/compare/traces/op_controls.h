@@ -5,14 +5,14 @@
 
 #include <stdbool.h>
 
-/* An operation that both sides have. */
-struct control_op {
+/* An operation that both sides have, other than the one that is judged. */
+struct other_op {
     double change; /* the logarithm of cmp over ref */
     double ref_ns;
     bool is_interpreted; /* its self time is Python's, not a kernel's */
 };
 
-typedef ARRAY(struct control_op) control_ops;
+typedef ARRAY(struct other_op) other_ops;
 
 /* How an operation would have changed if only the machine had. */
 struct op_control {
@@ -20,7 +20,7 @@ struct op_control {
     double deviation; /* of the others around their middle; NaN if they are too few to tell */
 };
 
-struct op_control op_control_of(const control_ops *others, bool is_interpreted);
+struct op_control op_control_of(const other_ops *others, bool is_interpreted);
 
 /* The part of `change` that the control does not account for. It is never more, nor of the other sign. */
 double op_control_excess(struct op_control control, double change);
