@@ -43,7 +43,7 @@ def main(laptime: str, duckdb: str, simdjson: str) -> bool:
         sql, floor = interleave(peers, 3).values()
         ours = {"laptime, one core": on_cores(1, report), "laptime, two cores": on_cores(2, report)}
         ours["the same twice, side by side"] = side_by_side(report, folder)
-        one, two, twice = interleave(ours, 15).values()
+        one, two, twice = interleave(ours, 31).values()
 
     busy_s = max(twice.wall_s, one.wall_s)
     # Amdahl's law, solved for the serial part.

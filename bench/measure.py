@@ -35,6 +35,13 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
         return Cost(usage.ru_utime + usage.ru_stime, wall_s, int(peak.read()) / 1024)
 
 
+def bare_wall_s(command: Command) -> float:
+    """For a command so short that the start of GNU time would be a large part of it."""
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
 def interleave(
     commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,), least: bool = False
 ) -> dict[str, Cost]:

@@ -7,6 +7,7 @@ Usage: report.py LAPTIME DUCKDB SIMDJSON
 import csv
 import io
 import math
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from enlarge import enlarge
 from example_traces import EXAMPLE
-from measure import Command, at_most, beside, interleave
+from measure import Command, at_most, bare_wall_s, beside, interleave
 
 ROUNDS = 5
 SIMDJSON_GOAL = 0.6
@@ -81,8 +82,8 @@ def commands_for(laptime: str, duckdb: str, simdjson: str, trace: Path, size: st
 def starts_quickly(laptime: str) -> bool:
     with tempfile.NamedTemporaryFile("w") as trace:
         print('[{"ph": "X", "name": "a", "ts": 0, "dur": 1}]', file=trace, flush=True)
-        (cost,) = interleave({"laptime, one span": [laptime, "report", trace.name]}, 51).values()
-    return at_most("milliseconds to report one span", 1000 * cost.wall_s, 10)
+        wall_s = statistics.median(bare_wall_s([laptime, "report", trace.name]) for _ in range(201))
+    return at_most("milliseconds to report one span", 1000 * wall_s, 10)
 
 
 def fits_in_memory(laptime: str) -> bool:
