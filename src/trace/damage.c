@@ -69,6 +69,8 @@ struct damage_words damage_describe(enum damage_kind kind)
         [DAMAGE_BROKEN_PACKET] = {"packet", "that cannot be parsed", "left out"},
         [DAMAGE_LOST_PACKETS] = {"place", "where the profiler lost packets",
                                  "counts and times cover the rest; record with a larger buffer"},
+        [DAMAGE_NO_DEVICE_WORK] = {NULL, "kernels are launched, but the profiler recorded none",
+                                   "all times are the host's, and do not say what the device took"},
     };
     return words[kind];
 }

@@ -4,6 +4,7 @@
 #include "input/profiler_cost.h"
 #include "trace/fingerprint.h"
 #include "trace/scope/apply.h"
+#include "trace/spans/launches.h"
 
 void reading_start_trace(const struct reading *reading, struct trace *trace)
 {
@@ -24,6 +25,8 @@ bool reading_use_trace(const struct reading *reading, struct trace *trace, const
     int64_t fingerprint = trace_fingerprint(trace);
     if (input_options->visit && duplicates_skip_trace(reading->document, reading->visited, fingerprint, file))
         return true;
+    if (launches_lack_work(trace))
+        damage_note(&trace->damage, DAMAGE_NO_DEVICE_WORK, NO_VALUE);
     if (!trace_check_strings(trace, err) || !scope_apply(&input_options->scope, trace, err))
         return false;
     if (input_options->visit)

@@ -17,3 +17,17 @@ bool launch_is_graph(const char *call)
 {
     return strstr(call, "GraphLaunch") != NULL;
 }
+
+bool launches_lack_work(const struct trace *trace)
+{
+    array_for_each (track, &trace->tracks) {
+        if (track->spans.count && (track->layer == LAYER_DEVICE || track->layer == LAYER_DEVICE_ANNOTATION))
+            return false;
+    }
+    array_for_each (op, &trace->ops) {
+        const char *call = op->role == ROLE_LAUNCH ? trace_text(trace, op->name) : "";
+        if (strstr(call, "LaunchKernel") || launch_is_graph(call))
+            return true;
+    }
+    return false;
+}

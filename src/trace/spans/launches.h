@@ -25,3 +25,6 @@ static inline int64_t launch_queued_ns(const struct trace *trace, const struct s
 
 /* Whether a call of this name replays a graph, and so launches many events at once. */
 bool launch_is_graph(const char *call);
+
+/* Whether the host launches kernels, but nothing of any device was recorded. Ask before a scope applies. */
+bool launches_lack_work(const struct trace *trace);

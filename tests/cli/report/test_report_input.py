@@ -97,6 +97,7 @@ def test_bad_json_around_the_events_is_ignored(laptime, text):
     ("events", "warning"),
     [
         ([], "no spans"),
+        ([launch(10, 1)], "kernels are launched, but the profiler recorded none"),
         ([launch(10, 1), kernel("k", 5, 1, correlation=1)], "before the launch"),
         ([kernel("k", 0, 0), kernel("k", 1.7e15, 3)], "clock was not read"),
         ([kernel("long", 1, 100), *(kernel("k", 2 + i, 1) for i in range(8))], "suspect"),
@@ -106,6 +107,14 @@ def test_doubtful_recordings_are_named(laptime, events, warning):
     tables = laptime.report(laptime.write("trace.json", trace(*events)))
     assert [warning in text for text in tables["warnings"]] == [True]
     assert (tables["inputs"][0]["span_ns"] or 0) <= 100_000
+
+
+def test_kernels_are_not_missed_where_none_was_launched_or_the_scope_drops_them(laptime):
+    asks = laptime.write("asks.json", trace(span("cudaGetDeviceCount", 0, 5, cat="cuda_runtime")))
+    assert not laptime.report(asks).get("warnings")
+    whole = laptime.write("whole.json", trace(launch(10, 1), kernel("k", 5000, 1)))
+    tables = laptime.report(whole, "--time", "0s-1ms")
+    assert list(figures(tables)) == ["cudaLaunchKernel"] and not tables.get("warnings")
 
 
 def test_a_cut_gzip_stream_keeps_its_complete_events(laptime, example):
