@@ -144,7 +144,7 @@ void step_parts_run(struct analysis_context *analysis);
 /* Finds what slow first steps took beyond the usual one. */
 void warm_up_run(struct analysis_context *analysis);
 
-/* Without a device, adds up the host's work that lies before and after the steps. */
+/* Adds up the host's work that lies before and after the steps. */
 void outside_steps_run(struct analysis_context *analysis);
 
 /* Chooses the steps that the timeline shows. */

@@ -110,10 +110,10 @@ static void list_host_work(const struct analysis_context *analysis, trial_list *
     array_for_each (op, &summary->ops)
         all_ns += op->layer == LAYER_HOST ? (double)op->work.self_ns : 0;
     array_for_each (outside, &summary->breakdowns.outside)
-        all_ns -= (double)outside->self_ns;
+        all_ns -= outside->is_python ? 0 : (double)outside->self_ns;
     array_for_each (op, &summary->ops) {
         if (op->layer == LAYER_HOST && (double)op->work.self_ns > LEAST_DOMINANT * all_ns &&
-            (double)summary_host_work(summary, op).covered_ns > LEAST_DOMINANT * all_ns)
+            (double)summary_within_steps(summary, op).self_ns > LEAST_DOMINANT * all_ns)
             try_faster(trials, SCENARIO_OPERATION, op->name, (struct change){SELECT_LABEL, .text = op->name});
     }
 }

@@ -15,7 +15,7 @@ struct entry {
 typedef ARRAY(struct entry) entry_list;
 
 /* Operations whose times are not the summary's own go into `merged`: Python's built-ins under their folded
- * names, and work together with its idle waits. */
+ * names, the part of work that lies within the steps, and work together with its idle waits. */
 static void merge_op(struct summary *merged, const struct summary_op *op, const char *name, bool takes_idle)
 {
     uint32_t index = summary_op(merged, op->layer, op->category, name, op->kind);
@@ -28,6 +28,35 @@ static void merge_op(struct summary *merged, const struct summary_op *op, const 
     }
 }
 
+static void count_outside(struct ranking *ranking, const char *name, int64_t self_ns)
+{
+    ranking->outside_ns += self_ns;
+    if (self_ns > ranking->largest_outside.ns)
+        ranking->largest_outside = (struct part){name, self_ns};
+}
+
+/* Whether the operation is work as it stands. Otherwise it is counted in `ranking`, or goes into `merged`. */
+static bool sort_out_work(struct arena *arena, const struct summary *summary, const struct summary_op *op,
+                          struct summary *merged, struct ranking *ranking)
+{
+    struct summary_op within = *op;
+    within.work = summary_within_steps(summary, op);
+    bool is_whole = within.work.count == op->work.count && within.work.total_ns == op->work.total_ns;
+    const char *name = frames_fold_built_in(arena, op->name);
+    if (op->kind == KIND_SYNC) {
+        ranking->sync_ns += op->work.self_ns;
+    } else if (op->kind == KIND_PROFILER) {
+        ranking->profiler_ns += op->work.self_ns;
+    } else if (is_whole && name == op->name) {
+        return op->work.count > 0;
+    } else {
+        count_outside(ranking, name, op->work.self_ns - within.work.self_ns);
+        if (within.work.count)
+            merge_op(merged, is_whole ? op : &within, name, false);
+    }
+    return false;
+}
+
 /* Lists what is in scope, and counts the rest in `ranking`. */
 static entry_list choose_ops(struct arena *arena, const struct summary *summary, enum layer layer,
                              enum ranking_scope scope, struct summary *merged, struct ranking *ranking)
@@ -38,15 +67,10 @@ static entry_list choose_ops(struct arena *arena, const struct summary *summary,
             continue;
         if (scope != RANK_EVERYTHING && op->idle)
             ranking->idle_ns += op->idle->self_ns;
-        const char *name = scope == RANK_WORK ? frames_fold_built_in(arena, op->name) : op->name;
-        if (scope == RANK_WORK && op->kind == KIND_SYNC)
-            ranking->sync_ns += op->work.self_ns;
-        else if (scope == RANK_WORK && op->kind == KIND_PROFILER)
-            ranking->profiler_ns += op->work.self_ns;
-        else if (scope == RANK_EVERYTHING && op->idle)
-            merge_op(merged, op, name, true);
-        else if (name != op->name && op->work.count)
-            merge_op(merged, op, name, false);
+        if (scope == RANK_WORK && !sort_out_work(arena, summary, op, merged, ranking))
+            continue;
+        if (scope == RANK_EVERYTHING && op->idle)
+            merge_op(merged, op, op->name, true);
         else if (op->work.count || scope == RANK_EVERYTHING)
             array_push(&entries, (struct entry){op->work.self_ns, op->name, op});
     }

@@ -37,7 +37,9 @@ struct kind_row {
 enum ranking_scope {
     RANK_EVERYTHING,
     RANK_WITHOUT_IDLE, /* leaves out the waits of idle threads */
-    RANK_WORK,         /* also waits for the device and the profiler's own time; folds Python's built-ins */
+    /* Also waits for the device, the profiler's own time, and the host's work outside the steps. It folds
+     * Python's built-ins. */
+    RANK_WORK,
 };
 
 /* ranking_of fills it, in the arena. It points into the summary. */
@@ -51,6 +53,8 @@ struct ranking {
     int64_t idle_ns;
     int64_t sync_ns;
     int64_t profiler_ns;
+    int64_t outside_ns; /* before the first step and after the last */
+    struct part largest_outside;
 };
 
 /* `shortens` gives kernels their labels. */

@@ -211,12 +211,14 @@ struct roofline_row {
     struct work_sums work; /* it counts calls */
 };
 
-/* The host's work before the first step and after the last, in a recording without a device. */
+/* The host's work before the first step and after the last. */
 struct outside_row {
     const char *category;
     const char *name;
     int64_t count;
     int64_t self_ns;
+    bool is_python; /* which of the host's two layers it is in */
+    int64_t total_ns;
 };
 
 /* Work by the Python code that asked for it. Only a trace with stacks has any. */

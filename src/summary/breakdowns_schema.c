@@ -171,10 +171,9 @@ static const struct codec_schema roofline_row_schema =
     CODEC_SCHEMA(struct roofline_row, roofline_row_fields, .is_sound = is_sound_roofline_row);
 
 static const struct codec_field outside_row_fields[] = {
-    CODEC_FIELD(struct outside_row, category, TEXT),
-    CODEC_FIELD(struct outside_row, name, TEXT),
-    CODEC_FIELD(struct outside_row, count, AMOUNT),
-    CODEC_FIELD(struct outside_row, self_ns, AMOUNT),
+    CODEC_FIELD(struct outside_row, category, TEXT),  CODEC_FIELD(struct outside_row, name, TEXT),
+    CODEC_FIELD(struct outside_row, count, AMOUNT),   CODEC_FIELD(struct outside_row, self_ns, AMOUNT),
+    CODEC_FIELD(struct outside_row, is_python, BOOL), CODEC_FIELD(struct outside_row, total_ns, AMOUNT),
 };
 SCHEMA(outside_row);
 

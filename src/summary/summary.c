@@ -130,18 +130,21 @@ bool summary_absorb(struct summary *into, struct summary *from, struct error *er
     return true;
 }
 
-struct work_sums summary_host_work(const struct summary *summary, const struct summary_op *op)
+struct timing summary_within_steps(const struct summary *summary, const struct summary_op *op)
 {
-    struct work_sums work = {op->work.count, op->work.self_ns, op->work.count, op->work.self_ns};
-    if (summary->breakdowns.outside.count == 0)
-        return work;
-    const struct outside_row *outside =
-        breakdowns_find(&summary->breakdowns, outside, op->category, op->name);
+    struct timing within = {op->work.count, op->work.total_ns, op->work.self_ns};
+    const struct outside_row *outside = NULL;
+    if (summary->breakdowns.outside.count && op->layer != LAYER_DEVICE)
+        outside = breakdowns_find(&summary->breakdowns, outside, op->category, op->name,
+                                  .is_python = op->layer == LAYER_PYTHON);
     if (outside) {
-        work.covered_count -= MIN(outside->count, work.count);
-        work.covered_ns -= MIN(outside->self_ns, work.ns);
+        within.count -= MIN(outside->count, within.count);
+        within.total_ns -= MIN(outside->total_ns, within.total_ns);
+        within.self_ns -= MIN(outside->self_ns, within.self_ns);
     }
-    return work;
+    within.aggregate_count = within.count;
+    within.aggregate_ns = within.total_ns;
+    return within;
 }
 
 int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer)

@@ -75,8 +75,8 @@ bool summary_absorb(struct summary *into, struct summary *from, struct error *er
 /* Only the operations and their types. Returns the new index of each, for the caller to free. */
 uint32_t *summary_merge_ops(struct summary *into, const struct summary *from);
 
-/* The calls and the self time of an operation of the host. Beside a device, all of them count as covered. */
-struct work_sums summary_host_work(const struct summary *summary, const struct summary_op *op);
+/* The operation's work, less what the host did before the first step and after the last. It has only sums. */
+struct timing summary_within_steps(const struct summary *summary, const struct summary_op *op);
 
 int64_t summary_unaccounted_ns(const struct summary *summary, enum layer layer);
 

@@ -16,28 +16,37 @@ static void add_spans(const struct analysis_context *analysis, const struct trac
             (struct interval){MAX(span->start_ns, steps.start_ns), MIN(span_end_ns(span), steps.end_ns)});
         rows[span->op].count += within_ns == 0;
         amount_add(&rows[span->op].self_ns, MAX(span->self_ns - within_ns, 0));
+        amount_add(&rows[span->op].total_ns, span->dur_ns - within_ns);
     }
 }
 
-void outside_steps_run(struct analysis_context *analysis)
+static void add_layer(struct analysis_context *analysis, enum layer layer, struct interval steps)
 {
     const struct trace *trace = analysis->trace;
-    if (analysis_has_devices(analysis) || analysis->window.list.count == 0)
-        return;
-    struct interval steps = {analysis->window.list.items[0].start_ns,
-                             array_last(&analysis->window.list)->end_ns};
     struct outside_row *rows = memory_new(trace->ops.count, sizeof *rows);
     array_for_each (track, &trace->tracks) {
-        if (track->layer != LAYER_HOST || track->spans.count == 0)
+        if (track->layer != layer || track->spans.count == 0)
             continue;
         add_spans(analysis, track, 0, nesting_first_from(track, steps.start_ns), steps, rows);
         add_spans(analysis, track, nesting_first_from(track, steps.end_ns), track->spans.count, steps, rows);
     }
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (rows[op].count || rows[op].self_ns)
+        if (rows[op].count || rows[op].total_ns)
             breakdowns_add(&analysis->summary->breakdowns, outside,
                            trace_text(trace, trace->ops.items[op].category), analysis_op_name(analysis, op),
-                           rows[op].count, rows[op].self_ns);
+                           rows[op].count, rows[op].self_ns, layer == LAYER_PYTHON, rows[op].total_ns);
     }
     free(rows);
+}
+
+void outside_steps_run(struct analysis_context *analysis)
+{
+    /* Steps that only a device marks do not say when the host began them. */
+    if (analysis->window.list.count == 0 || steps_are_on_device(&analysis->steps))
+        return;
+    /* The window begins after any backlog, through which the host is in the first step already. */
+    struct interval steps = {analysis->steps.steps.items[0].start_ns,
+                             array_last(&analysis->window.list)->end_ns};
+    add_layer(analysis, LAYER_HOST, steps);
+    add_layer(analysis, LAYER_PYTHON, steps);
 }

@@ -85,14 +85,13 @@ static struct dominant on_host(const struct summary *summary)
         if (op->layer != LAYER_HOST || op->kind == KIND_SETUP || op->kind == KIND_PROFILER ||
             op->kind == KIND_SYNC)
             continue;
-        struct work_sums work = summary_host_work(summary, op);
-        all_ns += work.covered_ns;
+        struct timing work = summary_within_steps(summary, op);
+        all_ns += work.self_ns;
         /* These have findings of their own, or only echo work on other threads. */
         if (op->kind == KIND_DATA_LOADING || op->kind == KIND_COMPILATION || op->kind == KIND_WAIT ||
             op->kind == KIND_RUNTIME || kinds_is_container(op->name))
             continue;
-        struct dominant each = {op->name, op->kind, DOMINANT_OPERATION, work.covered_count,
-                                .ns = work.covered_ns};
+        struct dominant each = {op->name, op->kind, DOMINANT_OPERATION, work.count, .ns = work.self_ns};
         if (each.ns > 0 && is_larger(&each, &top))
             top = each;
     }

@@ -1,6 +1,7 @@
 #include "report/overview/notes.h"
 
 #include "base/units.h"
+#include "output/width.h"
 #include "report/memory_place.h"
 #include "report/overhead.h"
 #include "report/overview/work.h"
@@ -77,6 +78,19 @@ static void append_outside_window(buffer *list, struct arena *arena, const struc
         append_text(list, "a last step that the profiler cut short");
 }
 
+static void append_outside_steps(buffer *list, struct arena *arena, const struct ranking *ranking,
+                                 const char *place)
+{
+    enum { NAME_WIDTH = 40 };
+    if (ranking->outside_ns <= ranking->self_ns / 1000)
+        return;
+    append_item(list, ranking->outside_ns, arena_printf(arena, "%s outside the steps", place));
+    const struct part *largest = &ranking->largest_outside;
+    if (largest->ns > ranking->self_ns / 10)
+        buffer_printf(list, " (%s %s)", width_elide(arena, largest->label, NAME_WIDTH),
+                      format_duration(largest->ns).text);
+}
+
 static void add_left_out(struct document *document, const struct summary *summary,
                          const struct ranking *rankings)
 {
@@ -91,6 +105,9 @@ static void add_left_out(struct document *document, const struct summary *summar
     const struct ranking *host = &rankings[LAYER_HOST], *python = &rankings[LAYER_PYTHON];
     buffer list = {0};
     append_outside_window(&list, &document->arena, summary);
+    append_outside_steps(&list, &document->arena, host, "on the host");
+    if (python->op_count)
+        append_outside_steps(&list, &document->arena, python, "in Python");
     append_item(&list, MAX(host->sync_ns, python->sync_ns), "that the host waited for the device");
     append_item(&list, MAX(host->idle_ns, python->idle_ns),
                 arena_printf(&document->arena, "on %s idle thread%s", format_count(idle_threads).text,

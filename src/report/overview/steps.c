@@ -282,9 +282,10 @@ static void add_time_between(struct document *document, const struct summary *su
         count += (double)step_list_count(&recording->steps) - 1;
     }
     if (count > 0 && between_ns > NOTABLE_DIFFERENCE * window_ns)
-        document_go_on(document, TONE_PLAIN,
-                       "A mean of %s lies between one step and the next, which is %.0f%% of the time below.",
-                       as_time(between_ns / count).text, 100 * between_ns / window_ns);
+        document_go_on(
+            document, TONE_PLAIN,
+            "A mean of %s lies between one step and the next, %.0f%% of the time from first to last.",
+            as_time(between_ns / count).text, 100 * between_ns / window_ns);
 }
 
 /* Steps that are known only by their ends leave out the first iteration. Of a loop that trains, a slow one is

@@ -146,6 +146,14 @@ static struct table *modules_table(const struct tables *tables)
     return NULL;
 }
 
+/* Work has the name of its operator, if it has one. */
+static const char *subject_of(double share_of_operators)
+{
+    if (share_of_operators > 0.9)
+        return "operator";
+    return share_of_operators < 0.1 ? "kernel" : "operator or kernel";
+}
+
 void overview_add_device_work(struct document *document, const struct summary *summary,
                               const struct view_options *options)
 {
@@ -170,10 +178,9 @@ void overview_add_device_work(struct document *document, const struct summary *s
     size_t count = 0;
     struct row *rows = sum_by_name(&tables, KIND_COUNT, &count);
     finish_rows(&tables, rows, count);
-    view_add_fitted(
-        document, table_of(arena, "gpu_ops", operator_columns, rows, count),
-        arena_printf(arena, "%s %s", heading, of_operators_ns > tables.all_ns / 2 ? "operator" : "kernel"), 6,
-        options);
+    const char *subject = subject_of(fraction_of(of_operators_ns, tables.all_ns));
+    view_add_fitted(document, table_of(arena, "gpu_ops", operator_columns, rows, count),
+                    arena_printf(arena, "%s %s", heading, subject), 6, options);
 }
 
 void overview_add_launcher(struct document *document, const struct summary *summary)

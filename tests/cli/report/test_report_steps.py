@@ -1,5 +1,7 @@
 """The step time, and the rules that find steps where the profiler marked none."""
 
+import re
+
 import pytest
 from jobs import Job, collective, healthy, simulate
 from traces import kernel, launch, span, step, trace
@@ -124,6 +126,69 @@ def test_the_last_optimizer_ends_a_step_and_the_first_iteration_is_left_out(lapt
     assert times_us(report(laptime, content)) == [1020] * 4
     assert "(ending in Optimizer.step#SGD.step)" in screen(laptime, content)
     assert "It is warm-up: 50.0 ms, against 1.02 ms" in screen(laptime, content)
+
+
+@pytest.mark.parametrize("has_device", [False, True])
+def test_the_overview_does_not_rank_what_the_host_did_before_the_steps(laptime, has_device):
+    def body(job, number):
+        if number == 0:
+            job.work("load_library", 90_000)
+        job.work("aten::relu", 100 if number else 50_000)
+        job.work("aten::mm", 890)
+        if has_device:
+            job.run("aten::add", 1, "add_kernel")
+        job.work("Optimizer.step#SGD.step", 10, cat="user_annotation")
+
+    content = loop(body, 5).trace()
+    tables, notes = screen(laptime, content).split("Left out:")
+    assert "load_library" not in tables
+    assert re.search(r"aten::mm 3.56 ms \S+ \S+ \S+ 4 3.56 ms aten::relu 400 us \S+ \S+ \S+ 4 400 us", tables)
+    assert "141 ms on the host outside the steps (load_library 90.0 ms)" in notes
+
+    assert "load_library 90.0 ms" in screen(laptime, content, "--all").split("Top host operations")[1]
+    assert {row["name"]: row["self_ns"] for row in report(laptime, content)["ops"]}[
+        "aten::relu"
+    ] == 50_400_000
+    laptime.run("report", "t.json", "--save", "t.summary")
+    assert notes in " ".join(laptime.run("report", "t.summary").stdout.split())
+
+
+def test_python_before_the_steps_is_left_out_too(laptime):
+    def body(job, number):
+        if number == 0:
+            job.work("model.py(3): load", 90_000, "python_function")
+        with job.within("model.py(9): train", "python_function"):
+            job.work("aten::mm", 990)
+            job.work("Optimizer.step#SGD.step", 10, cat="user_annotation")
+
+    tables, notes = screen(laptime, loop(body, 5).trace()).split("Left out:")
+    assert "train" in tables and "load" not in tables
+    assert "in Python outside the steps (model.py(3): load 90.0 ms)" in notes
+
+
+def test_the_host_s_work_behind_a_backlog_is_within_the_steps(laptime):
+    def body(job, number):
+        if number == 0:
+            job.run("aten::conv2d", 50_000, "earlier_kernel")
+        with job.within(f"ProfilerStep#{number}", "user_annotation"):
+            job.work("aten::relu", 100)
+            job.run("aten::mm", 1000, "gemm")
+
+    assert re.search(r"aten::relu 400 us \S+ \S+ \S+ 4 ", screen(laptime, loop(body, 4).trace()))
+
+
+@pytest.mark.parametrize(
+    ("bare_us", "subject"), [(1, "operator"), (100, "operator or kernel"), (5000, "kernel")]
+)
+def test_the_heading_says_what_the_rows_of_device_work_name(laptime, bare_us, subject):
+    events = [
+        span("aten::mm", 0, 10, cat="cpu_op"),
+        launch(1, 1),
+        kernel("gemm", 20, 100, correlation=1),
+        launch(30, 2),
+        kernel("bare", 200, bare_us, correlation=2),
+    ]
+    assert f"GPU time by {subject} time" in screen(laptime, trace(*events))
 
 
 def test_each_call_of_generate_starts_with_a_prefill(laptime):
