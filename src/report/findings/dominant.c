@@ -92,6 +92,8 @@ static struct dominant on_host(const struct summary *summary)
             op->kind == KIND_RUNTIME || kinds_is_container(op->name))
             continue;
         struct dominant each = {op->name, op->kind, DOMINANT_OPERATION, work.count, .ns = work.self_ns};
+        if (work.count == op->work.count)
+            each.longest_share = fraction_of(op->work.max_ns, op->work.total_ns);
         if (each.ns > 0 && is_larger(&each, &top))
             top = each;
     }

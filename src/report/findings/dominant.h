@@ -19,6 +19,7 @@ struct dominant {
     int64_t variants; /* distinct kernels, unless it is an operation */
     int64_t ns;
     double share;         /* of all work */
+    double longest_share; /* of its time, in its longest call on the host; 0 if that is not known */
     double share_of_kind; /* that all of its kind has, on a device; otherwise 0 */
 };
 

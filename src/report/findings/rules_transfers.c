@@ -74,6 +74,18 @@ void find_exposed_comm(struct findings *findings)
                    (struct remedy){"If communication took no time", .hides_communication = true});
 }
 
+/* A copy from pinned memory is seldom more than this many times as fast. */
+enum { MOST_PINNED_GAIN = 4 };
+
+static const char *advise_on_copies(const struct summary *summary, bool can_hide)
+{
+    if (!can_hide)
+        return "There is too little other work to hide them behind. Try moving less data, and pinned memory";
+    if (summary_first_described(summary)->producer == PRODUCER_PYTORCH)
+        return "Try pinned memory (pin_memory=True) and non_blocking=True";
+    return "Try pinned memory and asynchronous copies";
+}
+
 void find_pageable_copies(struct findings *findings)
 {
     int64_t ns = 0;
@@ -91,9 +103,13 @@ void find_pageable_copies(struct findings *findings)
     if (bytes > 0)
         rate = arena_printf(findings->arena, ", moving %s%s at %s", bytes_of_step(findings, bytes).text,
                             findings_a_step(findings), bandwidth(findings->arena, bytes, ns));
-    struct finding *finding = findings_add(
-        findings, "pageable_copies", "pageable memory", fmin((double)ns, exposed_ns), NOTABLE,
-        "Copies to or from pageable memory hold up the %s%s. Try pinned memory (pin_memory=True) and non_blocking=True.",
-        summary_device_word(findings->summary), rate);
-    finding_advise(finding, "Pageable", (struct remedy){"With those copies hidden", SCENARIO_PAGEABLE});
+    double cost_ns = fmin((double)ns, exposed_ns);
+    bool can_hide = cost_ns < MOST_PINNED_GAIN * (findings->window.ns - cost_ns);
+    struct finding *finding = findings_add(findings, "pageable_copies", "pageable memory", cost_ns, NOTABLE,
+                                           "Copies to or from pageable memory hold up the %s%s. %s.",
+                                           summary_device_word(findings->summary), rate,
+                                           advise_on_copies(findings->summary, can_hide));
+    finding_advise(finding, "Pageable",
+                   can_hide ? (struct remedy){"With those copies hidden", SCENARIO_PAGEABLE}
+                            : (struct remedy){0});
 }

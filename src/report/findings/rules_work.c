@@ -19,6 +19,9 @@
 /* The dominant operation's largest source is named from this share of its time. */
 #define NOTABLE_SOURCE 0.25
 
+/* From this share of the dominant operation's time, one call of many is the news. */
+#define NOTABLE_CALL 0.75
+
 enum { LEAST_UNFUSED_LAUNCHES = 8, MOST_SOURCES = 3 };
 
 static struct work_sums sum_of_layer(const struct origin_row *rows, size_t count, enum layer layer)
@@ -136,6 +139,16 @@ static double count_in_step(const struct findings *findings, int64_t count)
     return (double)count / findings->window.units / fmax(findings->window.steps, 1);
 }
 
+/* Then an operator's time is that of launching its kernels, or of waiting for earlier ones. */
+static bool lacks_device_work(const struct summary *summary)
+{
+    array_for_each (recording, &summary->recordings) {
+        if (recording->damage.kinds[DAMAGE_NO_DEVICE_WORK].count)
+            return !summary_has_devices(summary);
+    }
+    return false;
+}
+
 /* One slow operation is not a lack of fusion. */
 static bool is_one_operation(const struct findings *findings, struct work_sums unfused)
 {
@@ -151,7 +164,7 @@ void find_unfused(struct findings *findings)
     struct work_sums sums = sum_of_layer(summary->breakdowns.unfused.items, summary->breakdowns.unfused.count,
                                          summary_timed_layer(summary));
     if (sums.covered_ns == 0 || count_in_step(findings, sums.covered_count) < LEAST_UNFUSED_LAUNCHES ||
-        is_one_operation(findings, sums))
+        lacks_device_work(summary) || is_one_operation(findings, sums))
         return;
     buffer sources = {0};
     const char *subject = describe_sources(findings, sums.covered_ns, &sources);
@@ -199,8 +212,15 @@ static bool has_stacks(const struct summary *summary)
     return false;
 }
 
-static const char *advice_for(const struct findings *findings, enum kind kind)
+static const char *advice_for(const struct findings *findings, const struct dominant *top)
 {
+    enum { LEAST_CALLS = 8 };
+    enum kind kind = top->kind;
+    if (top->calls >= LEAST_CALLS && top->longest_share > NOTABLE_CALL)
+        return arena_printf(
+            findings->arena,
+            "One call has %.0f%% of its time. If that is the first, it is warm-up; try recording later",
+            100 * top->longest_share);
     if (kind_is_product(kind))
         return "Try a lower precision, a larger batch or tuning its kernel";
     if (kind == KIND_COPY && !findings->window.is_on_device)
@@ -267,7 +287,8 @@ void find_dominant_op(struct findings *findings)
     double communication_ns = 0;
     array_for_each (recording, &findings->summary->recordings)
         communication_ns += (double)recording->host_comm_ns;
-    if (!top.name || (top.kind == KIND_ANNOTATION && 2 * communication_ns > (double)top.ns))
+    if (!top.name || lacks_device_work(findings->summary) ||
+        (top.kind == KIND_ANNOTATION && 2 * communication_ns > (double)top.ns))
         return;
     long long all_count = top.calls ? top.calls : top.launches;
     long long each_count = llround(findings_each(findings, (double)all_count));
@@ -280,7 +301,7 @@ void find_dominant_op(struct findings *findings)
     const char *subject = top.form == DOMINANT_KIND ? kind_name(top.kind) : top.name;
     static const char *const nouns[2][2] = {{"launch", "launches"}, {"call", "calls"}};
     struct limit_advice advice =
-        dominant_limit_advise(findings->arena, findings->summary, &top, advice_for(findings, top.kind));
+        dominant_limit_advise(findings->arena, findings->summary, &top, advice_for(findings, &top));
     struct finding *finding = findings_add(
         findings, "dominant_op", top.name, time_at_stake(findings, top.ns, top.share), NOTABLE_DOMINANT,
         "%s %.0f%% of the work, in %s %s%s%s.%s %s.", describe_dominant(findings->arena, &top),

@@ -142,7 +142,7 @@ const char *kernel_name_family(const char *name, buffer *family)
     if (kind_of_inductor(name) == KIND_OTHER)
         kind_of_symbol(name, &symbol, &functor);
     struct slice shown = symbol.function.size ? symbol.function : slice_of(name);
-    if (functor.size > strlen("gemm"))
+    if (functor.size > (slice_starts_with(shown, "Kernel") ? 0 : strlen("gemm")))
         shown = functor;
     shown = without_tile_size(shown);
     family->count = 0;

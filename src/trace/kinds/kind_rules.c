@@ -70,7 +70,7 @@ static const struct kind_rule rules[] = {
     {KIND_COPY, TENSOR,
      "reshapeandcache storekvcache storekv appendpagedkv concatandcache setmlakvbuffer setkvbuffer"},
     {KIND_MEMORY, SCOPE_KERNEL, "rocclrfill ^fillbuffer"},
-    {KIND_ELEMENTWISE, TENSOR, "rotary"},
+    {KIND_ELEMENTWISE, TENSOR, "rotary broadcastkernel"},
     {KIND_LOSS, TENSOR, "softmaxcrossentropy"},
     {KIND_SORT, SCOPE_KERNEL, "topkgating topksoftmax"},
 

@@ -6,6 +6,9 @@
 /* A copy between a device and memory that is not pinned. */
 bool launch_copy_is_pageable(const struct trace *trace, const struct op *copy);
 
+/* Of work with no launch: whether a page fault in unified memory caused it. */
+bool launch_copy_is_migration(const struct trace *trace, const struct op *work);
+
 /* The slow path of launch_blocks. */
 bool launch_outlasts_copy(const struct trace *trace, const struct span *call, const struct span *work);
 

@@ -136,6 +136,7 @@ def test_a_blocking_copy_waits_until_its_copy_starts(laptime, call, copy, return
         ("void vllm::reshape_and_cache_flash_kernel<float>(float const*)", "copy"),
         ("void vllm::moe::topkGatingSoftmax<4, 8>(float const*)", "sort"),
         ("void cutlass::Kernel2<cutlass_80_tensorop_bf16_s16816gemm_relu_bf16_64x64_tn>(Params)", "matmul"),
+        ("gpu_broadcast_kernel_linear(CompilerMetadata)", "elementwise"),
         ("void cutlass::device_kernel<flash::FlashAttnFwdSm90<flash::Epilogue> >(Params)", "attention"),
         ("void at::native::elementwise_kernel<128, at::native::direct_copy_kernel_cuda>(int)", "copy"),
         (
@@ -326,3 +327,29 @@ def test_many_devices_are_ranked_by_the_compute_that_their_rows_show(laptime):
         paths.append(laptime.write(f"{rank}.json", content | {"distributedInfo": {"rank": rank}}))
     text = screen(laptime, *paths)
     assert "most compute: rank 4" in text and "least: rank 0" in text
+
+
+def host_findings(laptime, name, durations_us):
+    job = Job()
+    for duration_us in durations_us:
+        job.work(name, duration_us)
+    return report(laptime, job.trace())
+
+
+def test_an_operator_whose_time_is_in_one_call_may_be_warm_up(laptime):
+    (slow_start,) = host_findings(laptime, "aten::mkldnn_convolution", [9100] + [100] * 9)["findings"]
+    assert "One call has 91% of its time. If that is the first, it is warm-up" in slow_start["text"]
+    (even,) = host_findings(laptime, "aten::mkldnn_convolution", [1000] * 10)["findings"]
+    assert "One call" not in even["text"]
+
+
+def test_the_host_s_time_in_an_operator_of_a_gpu_gets_no_advice_on_its_kernel(laptime):
+    tables = host_findings(laptime, "aten::cudnn_convolution", [1000] * 10)
+    assert not tables.get("findings") and "the profiler recorded none" in tables["warnings"][0]
+    assert not host_findings(laptime, "aten::cudnn_is_acceptable", [1000] * 10).get("warnings")
+
+
+def test_a_bare_cutlass_kernel_is_named_by_its_work(laptime):
+    name = "void cutlass::Kernel<cutlass::gemm::kernel::Gemm<float> >(Params)"
+    tables = report(laptime, trace(launch(0, 1), kernel(name, 10, 100, correlation=1)))
+    assert tables["findings"][0]["subject"] == "gemm"

@@ -169,3 +169,46 @@ def test_the_screen_without_steps_says_what_its_figures_are_of(laptime):
     assert "the GPU's work would take about 2.00 ms, not 11.0 ms" in text
     assert "100% of the work comes from cudaLaunchKernel in load." in text
     assert "Left out: 900 ms before and after the GPU's work" in text
+
+
+def test_a_migration_of_unified_memory_does_not_hold_back_a_faster_kernel(laptime):
+    tables = report(
+        laptime,
+        RUNTIME=[
+            api_call("cudaLaunchKernel", 0, 5000, 1),
+            api_call("cudaDeviceSynchronize", 6000, 1_012_000, 2),
+        ],
+        KERNEL=[gpu_work(10_000, 1_010_000, 1, demangledName="add")],
+        MEMCPY=[
+            gpu_work(20_000, 25_000, None, stream=None, copyKind=11, bytes=4096),
+            gpu_work(1_020_000, 1_025_000, None, stream=None, copyKind=12, bytes=4096),
+        ],
+    )
+    (finding,) = tables["findings"]
+    assert finding["subject"] == "add" and finding["predicted_ns"] == pytest.approx(515_000, abs=10)
+
+
+@pytest.mark.parametrize(
+    ("kernel_ns", "advice", "predicts"),
+    [
+        (900_000, "Try pinned memory and asynchronous copies.", True),
+        (
+            100_000,
+            "too little other work to hide them behind. Try moving less data, and pinned memory.",
+            False,
+        ),
+    ],
+)
+def test_copies_are_hidden_only_behind_enough_other_work(laptime, kernel_ns, advice, predicts):
+    tables = report(
+        laptime,
+        RUNTIME=[
+            api_call("cudaMemcpy", 0, 1_001_000, 1),
+            api_call("cudaLaunchKernel", 1_002_000, 1_003_000, 2),
+        ],
+        MEMCPY=[gpu_work(1000, 1_000_000, 1, copyKind=1, bytes=10**6, srcKind=0, dstKind=2)],
+        KERNEL=[gpu_work(1_004_000, 1_004_000 + kernel_ns, 2, demangledName="add")],
+    )
+    finding = tables["findings"][0]
+    assert finding["text"].endswith(advice)
+    assert (finding["predicted_ns"] is not None) == predicts
