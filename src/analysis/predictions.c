@@ -201,8 +201,30 @@ static double window_ns_of(const struct analysis_context *analysis, struct repla
     return (double)(is_of_devices ? times.devices_ns : replay_period_ns(times));
 }
 
+/* The part of that for which the devices computed: the busiest in a step, or without steps all. */
+static double compute_ns_of(const struct analysis_context *analysis, struct step_range steps)
+{
+    const struct step_extent *extents = analysis->steps.extents.items;
+    double ns = 0;
+    array_for_each (device, &analysis->devices) {
+        if (steps.end == 0) {
+            ns += device->is_used ? (double)device_time_measure(device, device->whole, NULL).compute_ns : 0;
+            continue;
+        }
+        struct interval stretch = {extents[steps.first].timed.start_ns, extents[steps.end - 1].timed.end_ns};
+        ns = fmax(ns, (double)device_time_measure(device, stretch, NULL).compute_ns /
+                          (double)(steps.end - steps.first));
+    }
+    return ns;
+}
+
+static bool changes_only_host(enum scenario scenario)
+{
+    return scenario == SCENARIO_HOST || scenario == SCENARIO_SYNCS || scenario == SCENARIO_INPUT;
+}
+
 static void run_plan(const struct analysis_context *analysis, struct plan *plan, struct replay *replay,
-                     double weight_ns)
+                     double compute_ns, double weight_ns)
 {
     struct change host = {SELECT_HOST, unprofiled_host_factor(analysis, replay)};
     struct replay_times unchanged = host.factor < 1 ? replay_run(replay, &host, 1) : replay->unchanged;
@@ -214,6 +236,9 @@ static void run_plan(const struct analysis_context *analysis, struct plan *plan,
         double share = 1;
         if (prediction->scenario != SCENARIO_NONE || prediction->communication_percent < 100)
             share = window_ns_of(analysis, replay_run(replay, changes, COUNT_OF(changes))) / unchanged_ns;
+        /* A replay lets the kernels of streams that the host kept apart run side by side, at no cost. */
+        if (changes_only_host(prediction->scenario))
+            share = fmax(share, compute_ns / unchanged_ns);
         amount_add(&prediction->ns, (int64_t)fmin(fmin(share, 1) * weight_ns, 0x1p62));
         plan->changes.items[i].is_used |= changes[0].is_used || prediction->scenario == SCENARIO_NONE;
     }
@@ -234,7 +259,7 @@ static bool predict(struct analysis_context *analysis, struct plan *plan, struct
     }
     ok = ok && replay_rank_count(&replay) == graphs.count;
     if (ok)
-        run_plan(analysis, plan, &replay, weight_ns);
+        run_plan(analysis, plan, &replay, compute_ns_of(analysis, steps), weight_ns);
     replay_close(&replay);
     dependencies_list_free(&graphs);
     return ok;

@@ -2,7 +2,7 @@
 
 import pytest
 from jobs import Job, healthy, simulate
-from traces import kernel, launch, span, trace
+from traces import kernel, launch, span, step, trace
 
 FRAME = "python_function"
 
@@ -353,3 +353,17 @@ def test_a_bare_cutlass_kernel_is_named_by_its_work(laptime):
     name = "void cutlass::Kernel<cutlass::gemm::kernel::Gemm<float> >(Params)"
     tables = report(laptime, trace(launch(0, 1), kernel(name, 10, 100, correlation=1)))
     assert tables["findings"][0]["subject"] == "gemm"
+
+
+def test_kernels_of_streams_that_waits_kept_apart_do_not_overlap_for_free(laptime):
+    events = []
+    for number in range(8):
+        start = 5000 * number
+        events += [
+            step(number, start, 5000),
+            launch(start + 1000, number + 1),
+            kernel("solve", start + 1005, 3990, stream=20 + number, correlation=number + 1),
+            span("cudaDeviceSynchronize", start + 1003, 3995, cat="cuda_runtime"),
+        ]
+    found = {row["kind"]: row for row in report(laptime, trace(*events))["findings"]}
+    assert found["host_sync"]["predicted_ns"] == pytest.approx(3_990_000, rel=0.001)
