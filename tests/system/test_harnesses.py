@@ -9,6 +9,7 @@ import pytest
 
 SOURCE = """
 #include <benchmark/benchmark.h>
+#include <cstdlib>
 
 static void Spin(benchmark::State &state, int rounds) {
     for (auto _ : state)
@@ -16,19 +17,17 @@ static void Spin(benchmark::State &state, int rounds) {
             benchmark::DoNotOptimize(x = x * 31 + (x >> 3));
 }
 BENCHMARK_CAPTURE(Spin, first, 1)->Iterations(300);
-BENCHMARK_CAPTURE(Spin, changed, WORK)->Iterations(300);
+BENCHMARK_CAPTURE(Spin, changed, std::atoi(std::getenv("WORK")))->Iterations(300);
 BENCHMARK_CAPTURE(Spin, last, 2)->Iterations(300);
 BENCHMARK_MAIN();
 """
 
 
 def test_run_names_the_benchmark_that_does_three_times_the_work(laptime):
-    source = laptime.write("bench.cc", SOURCE)
-    for work in 1, 3:
-        command = ["c++", "-O2", f"-DWORK={work}", source, "-o", f"work{work}", "-lbenchmark", "-pthread"]
-        subprocess.run(command, cwd=laptime.folder, check=True)
-    commands = (f"./work{work} --benchmark_repetitions=5 --benchmark_out=out.json" for work in (1, 3))
-    # Two builds can differ by their layout alone, hence the threshold.
+    # One build serves both sides: a loop that another moves across a cache line can be 45% slower.
+    command = ["c++", "-O2", laptime.write("bench.cc", SOURCE), "-o", "bench", "-lbenchmark", "-pthread"]
+    subprocess.run(command, cwd=laptime.folder, check=True)
+    commands = (f"WORK={work} ./bench --benchmark_repetitions=5 --benchmark_out=out.json" for work in (1, 3))
     tables = laptime.tables(
         "compare", "--run", *commands, "--metric=cpu_time", "--threshold=30%", "--max-pairs=40", status=1
     )
