@@ -17,7 +17,7 @@ from measure import Command, at_most, interleave
 
 ROOT = Path(__file__).parent.parent
 # A run on the small files takes a sixth of a second, so the median needs more of them.
-SMALL_ROUNDS, LARGE_ROUNDS = 31, 7
+SMALL_ROUNDS, LARGE_ROUNDS = 61, 7
 SIMULATE = """
 import json, pathlib, sys
 import jobs

@@ -32,6 +32,8 @@ void platform_tune_allocator(void)
     /* The parts of a trace come and go by the megabyte. Memory that went back would fault in again. */
     mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_BYTES);
     mallopt(M_TRIM_THRESHOLD, 4 * HUGE_PAGE_BYTES);
+    /* Otherwise a thread's heap grows a page at a time, and each time stops the other threads. */
+    mallopt(M_TOP_PAD, 2 * HUGE_PAGE_BYTES);
 #endif
 }
 

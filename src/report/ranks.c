@@ -2,8 +2,6 @@
 
 #include "base/path.h"
 
-#include <math.h>
-
 /* PyTorch's handler names a file HOST_PID.TIME.pt.trace.json. */
 static const char *host_of(struct arena *arena, const struct recording *recording)
 {
@@ -40,11 +38,6 @@ static struct rank_row row_of(struct arena *arena, const struct recording *recor
         row.rank = device->rank;
         row.merged = device;
     }
-    double steps_ns = 0;
-    array_for_each (step, &recording->steps)
-        steps_ns += (double)MAX(step->step_ns, 0);
-    if (step_list_count(&recording->steps))
-        row.step_ns = llround(steps_ns / (double)step_list_count(&recording->steps));
     return row;
 }
 

@@ -9,7 +9,7 @@ struct rank_row {
     const char *host;   /* NULL if it is not known */
     const char *device; /* NULL if it has none */
     const char *file;
-    int64_t step_ns;        /* the mean */
+    int64_t step_ns;        /* the mean; NO_VALUE but in the table `ranks`, which alone needs it */
     int64_t own_ns;         /* outside exposed communication, over all that the overview covers */
     int64_t wait_ns;        /* in collectives, for their last rank; NO_VALUE if none could be matched */
     int64_t caused_wait_ns; /* of the others, in collectives where it came last */

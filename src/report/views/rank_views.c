@@ -90,6 +90,15 @@ struct table *view_collectives(struct arena *arena, const struct summary *summar
     return table_of(arena, "collectives", columns, rows, count);
 }
 
+static int64_t mean_step_ns(const step_list *steps)
+{
+    double sum_ns = 0;
+    array_for_each (step, steps)
+        sum_ns += (double)MAX(step->step_ns, 0);
+    size_t count = step_list_count(steps);
+    return count ? llround(sum_ns / (double)count) : NO_VALUE;
+}
+
 struct table *view_ranks(struct arena *arena, const struct summary *summary,
                          const struct view_options *options)
 {
@@ -105,5 +114,7 @@ struct table *view_ranks(struct arena *arena, const struct summary *summary,
         COLUMN(struct rank_row, file, "file", UNIT_TEXT, .flags = COLUMN_KEY, .expendable = 4),
     };
     struct job job = ranks_of(arena, summary);
+    for_each (row, job.rows, job.count)
+        row->step_ns = mean_step_ns(&row->recording->steps);
     return table_of(arena, "ranks", rank_columns, job.rows, job.count);
 }
