@@ -14,6 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from measure import at_most
+
 GOAL = 0.01
 PROGRAM = """
 import json, sys, time, torch
@@ -63,15 +65,15 @@ def measure(laptime: str, python: str, kind: str, layers: int, options: list[str
     return statistics.median(own), statistics.median(b / a - 1 for a, b in zip(own, wrapped, strict=True))
 
 
-def main(laptime: str, python: str) -> int:
+def main(laptime: str, python: str) -> bool:
     print("| Program | Calls of modules | Step | Added |\n|---|--:|--:|--:|")
     worst = 0.0
     for name, kind, layers, options in CASES:
         step_ns, added = measure(laptime, python, kind, layers, options)
         print(f"| {name} | {3 * layers + 1:,} | {step_ns / 1e6:.1f} ms | {added:+.1%} |", flush=True)
         worst = max(worst, added)
-    return int(worst >= GOAL)
+    return at_most("the most that is added, over 1%", worst / GOAL, 1)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(str(Path(argument).absolute()) for argument in sys.argv[1:])))
+    sys.exit(0 if main(*(str(Path(argument).absolute()) for argument in sys.argv[1:])) else 1)
