@@ -16,6 +16,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from pathlib import Path
+from time import perf_counter_ns
 from types import FunctionType
 from typing import Any
 
@@ -140,7 +141,11 @@ class Hooks:
         finally:
             calls.is_in_call = False
             if call:
-                self.unseen(self.leave_call, callee, *call)
+                self.unseen(*call)
+
+    def leave_between_polls(self, source: Source, start_ns: int) -> None:
+        self.modules.wake()
+        self.recorder.count_between_polls(source, start_ns)
 
     def leave_call(self, callee: Any, source: Source, start_ns: int) -> None:
         recorder = self.recorder
@@ -152,21 +157,30 @@ class Hooks:
         if is_final and not recorder.job.on_signal and has_parameters(callee):
             self.modules.rest()
 
+    def makes_all_calls(self) -> bool:
+        return self.calls_on_thread > CALLS_OF_ONE_THREAD and threading.get_ident() == self.last_thread
+
     def rest_during_call(self) -> None:
         """Another thread's calls would go unseen meanwhile, so it is done only while one thread makes all."""
         thread = threading.get_ident()
         self.calls_on_thread = self.calls_on_thread + 1 if thread == self.last_thread else 0
         self.last_thread = thread
-        if self.calls_on_thread > CALLS_OF_ONE_THREAD and not self.recorder.is_watching:
+        if self.makes_all_calls() and not self.recorder.is_watching:
             self.modules.rest()
 
-    def enter_call(self, callee: Any) -> tuple[Source, int] | None:
+    def enter_call(self, callee: Any) -> tuple[Any, ...] | None:
+        """Returns the method to call afterwards, and its arguments."""
         recorder, torch = self.recorder, self.torch
         leader = recorder.election.leader
         has_better_steps = leader and leader.kind > (Kind.TOKEN if self.thread.generation else Kind.CALL)
         if not recorder.is_on or (has_better_steps and not recorder.session):
             self.modules.rest()
             return None
+        source = recorder.election.sources.get(id(callee))
+        is_lone_step = not (self.has_optimizer or self.thread.generation) and self.makes_all_calls()
+        # While the wrapper rests, no other thread's call can start a profiler that this one would outlast.
+        if source and is_lone_step and recorder.is_between_polls(source) and self.modules.rest():
+            return self.leave_between_polls, source, perf_counter_ns()
         if not self.is_real_work():
             return None
         recorder.begin(self.has_compiled)
@@ -181,7 +195,6 @@ class Hooks:
             if self.calls_since_update <= MOST_CALLS_IN_UPDATE:
                 recorder.begin_first_update()
                 return None
-        source = recorder.election.sources.get(id(callee))
         if not source:
             # Training without an optimizer goes on after the call, with the backward pass.
             is_loop = has_gradients and getattr(callee, "training", False)
@@ -189,7 +202,7 @@ class Hooks:
             source = recorder.election.add(id(callee), Source(Kind.CALL, f"a call of {name}", is_loop))
         start_ns = recorder.enter(source)
         self.rest_during_call()
-        return source, start_ns
+        return self.leave_call, callee, source, start_ns
 
     def is_real_work(self) -> bool:
         """Not a data loader's worker, and not a call that builds a graph."""
@@ -251,6 +264,9 @@ class Hooks:
             and not (recorder.is_watching or recorder.job.on_signal)
         ):
             source.calls += 1
+            return
+        if source and recorder.is_between_polls(source):
+            recorder.count_between_polls(source, None)
             return
         if not recorder.is_on or not self.is_real_work():
             return

@@ -73,9 +73,12 @@ class ModuleCalls:
         if self.module.__call__ is self.wrapper and not self.must_stay and not has_compiled_code():
             self.module.__call__ = original
 
-    def rest(self) -> None:
-        if self.may_rest and not self.must_stay and not has_compiled_code():
+    def rest(self) -> bool:
+        """Returns whether it could."""
+        rests = self.may_rest and not self.must_stay and not has_compiled_code()
+        if rests:
             self.wrapper.__code__ = original.__code__
+        return rests
 
     def wake(self) -> None:
         if self.wrapper.__code__ is not self.code:

@@ -67,7 +67,8 @@ class Recorder:
             self.status.say("loaded", rank=os.environ.get("RANK"))
 
     def reset(self) -> None:
-        self.lock = threading.Condition()
+        self.lock = threading.RLock()
+        self.has_stopped = threading.Condition(self.lock)
         self.status = Status(self.job, self.profiler.framework)
         self.election = Election()
         self.session: Session | None = None
@@ -104,6 +105,24 @@ class Recorder:
 
     # What adapters call.
 
+    def is_between_polls(self, source: Source) -> bool:
+        """Whether its step can only be counted and timed, since no request will be looked for.
+
+        A step leaves the caches cold, and then `enter` and `leave` take tens of microseconds.
+        """
+        is_known = source is self.election.leader and source.calls > WEIGHED_CALLS
+        return is_known and perf_counter_ns() < self.next_poll_ns
+
+    def count_between_polls(self, source: Source, start_ns: int | None) -> None:
+        """In place of `enter` and `leave`. A loop's step began where its last one ended."""
+        end_ns = source.last_ns = perf_counter_ns()
+        source.calls += 1
+        if source.is_loop:
+            thread = threading.get_ident()
+            start_ns, self.step_starts[thread] = self.step_starts.get(thread), end_ns
+        if start_ns is not None:
+            source.unprofiled_ns.append(end_ns - start_ns)
+
     @harmless
     def begin(self, is_cold: bool = False) -> None:
         """The program has begun its first step. A cold one is too heavy to record, as it compiles."""
@@ -126,15 +145,13 @@ class Recorder:
     def enter(self, source: Source, stage: str = "") -> int:
         """Returns what `leave` takes."""
         if self.session and self.session.is_full and self.profiler.sees_all_threads:
-            self.lock.wait_for(lambda: not self.session, DRAIN_SECONDS)
+            self.has_stopped.wait_for(lambda: not self.session, DRAIN_SECONDS)
         self.calls_in_flight += 1
         if self.election.leader is None:
             self.election.leader = source
         is_first_call = source.calls == 0 and source.kind < Kind.UPDATE
         if source is self.election.leader and (is_first_call or not source.is_loop):
-            self.poll()
-            self.start_if_due()
-            self.begin_step(stage)
+            self.next_step(stage)
         return perf_counter_ns()
 
     @harmless
@@ -149,9 +166,7 @@ class Recorder:
         if self.session:
             self.stop_if_due(self.session, end_ns)
         if source is self.election.leader and source.is_loop:
-            self.poll()
-            self.start_if_due()
-            self.begin_step()
+            self.next_step()
 
     @harmless
     def step_aside(self) -> None:
@@ -204,6 +219,12 @@ class Recorder:
 
     # Steps.
 
+    def next_step(self, stage: str = "") -> None:
+        if perf_counter_ns() >= self.next_poll_ns:
+            self.poll()
+            self.start_if_due()
+        self.begin_step(stage)
+
     def begin_step(self, stage: str = "") -> None:
         if self.session:
             self.session.begin_step(stage)
@@ -246,11 +267,12 @@ class Recorder:
     # Sessions.
 
     def poll(self) -> None:
-        if self.job.on_signal and not self.is_watching and perf_counter_ns() >= self.next_poll_ns:
-            self.next_poll_ns = perf_counter_ns() + POLL_NS
+        if self.job.on_signal and not self.is_watching:
             if self.job.requests() > self.request:
                 self.take_request()
                 self.report("waiting")
+            else:
+                self.next_poll_ns = perf_counter_ns() + POLL_NS
         if not self.status.is_due() or not (self.is_watching or self.job.on_signal):
             return
         if self.session and not self.session.is_fallback:
@@ -304,7 +326,7 @@ class Recorder:
             self.session = None
             # A fallback of whole steps is better than a later one of none.
             is_written = session.stop(path if session.ended or not path.exists() else None)
-            self.lock.notify_all()
+            self.has_stopped.notify_all()
             self.step_starts.clear()
             if is_written and not is_fallback:
                 self.trace, self.recorded = path, session

@@ -167,6 +167,28 @@ def test_each_signal_gets_a_recording_while_the_program_runs(laptime, start):
     assert child.poll() is None
 
 
+@pytest.mark.parametrize("body", [TRAINING + "step = optimizer.step", "model.training = False\nstep = int"])
+def test_steps_before_a_signal_are_all_counted_and_timed_one_by_one(laptime, body):
+    body += """
+model.seconds, count, start = 0.001, 0, time.perf_counter_ns()
+while not torch.running:
+    if count == 100:
+        os.kill(os.getppid(), signal.SIGUSR1)
+    model(), step()
+    count += 1
+open("waited", "w").write(f"{count} {time.perf_counter_ns() - start}")
+for _ in range(20):
+    model(), step()
+"""
+    recorded = steps(record(laptime, body, "--on-signal", "--traces", "t"))
+    count, waited_ns = map(int, (laptime.folder / "waited").read_text().split())
+    # A call starts the profiler as it begins, and an update as it ends.
+    assert recorded[0] == count - ("optimizer" not in body)
+    (cost,) = laptime.folder.glob("t/1/.*.cost")
+    times = json.loads(cost.read_text())["unprofiled_ns"]
+    assert len(times) == 40 and min(times) >= 1_000_000 and sum(times) < waited_ns
+
+
 def test_a_terminal_shows_the_step_and_takes_enter(laptime):
     keys, keyboard = os.openpty()
     arguments = ["record", "--on-signal", "--stop", *program(laptime, FOREVER)]
