@@ -4,10 +4,11 @@ Usage: record.py LAPTIME PYTHON
 
 Two runs of a program differ by more than 1%, so one process times steps in turn with the recorder's wrappers
 in place and with PyTorch's own methods put back. The layers are tiny, which is the worst case: the cost is
-per call.
+per call. On a shared machine one step differs from the next by a tenth, so it takes thousands to see 1%.
 """
 
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -41,7 +42,7 @@ for _ in range(50):
 wrapped = nn.Module.__call__, torch.optim.SGD.step
 own = nn.Module.__call__.__wrapped__, getattr(torch.optim.SGD.step, "__wrapped__", None)
 times = [], []
-for turn in range(400):
+for turn in range(3000):
     side = (turn + turn // 2) % 2
     nn.Module.__call__, torch.optim.SGD.step = (own, wrapped)[side]
     step()  # changing a class empties Python's caches
@@ -56,21 +57,27 @@ CASES = [
 ]
 
 
-def measure(laptime: str, python: str, kind: str, layers: int, options: list[str]) -> tuple[float, float]:
-    """The median step without the wrappers, and the median of what they add to it, as a share."""
+def measure(
+    laptime: str, python: str, kind: str, layers: int, options: list[str]
+) -> tuple[float, list[float]]:
+    """The median step without the wrappers, and what they added in each pair of steps, as sorted shares."""
     with tempfile.TemporaryDirectory() as folder:
         command = [laptime, "record", *options, "--", python, "-c", PROGRAM, kind, str(layers)]
         subprocess.run(command, cwd=folder, capture_output=True, check=False)
         own, wrapped = json.loads(Path(folder, "times.json").read_text())
-    return statistics.median(own), statistics.median(b / a - 1 for a, b in zip(own, wrapped, strict=True))
+    return statistics.median(own), sorted(b / a - 1 for a, b in zip(own, wrapped, strict=True))
 
 
 def main(laptime: str, python: str) -> bool:
-    print("| Program | Calls of modules | Step | Added |\n|---|--:|--:|--:|")
+    print("| Program | Calls of modules | Step | Added | 95% interval |\n|---|--:|--:|--:|--:|")
     worst = 0.0
     for name, kind, layers, options in CASES:
-        step_ns, added = measure(laptime, python, kind, layers, options)
-        print(f"| {name} | {3 * layers + 1:,} | {step_ns / 1e6:.1f} ms | {added:+.1%} |", flush=True)
+        step_ns, shares = measure(laptime, python, kind, layers, options)
+        # The rank of the true median has a standard deviation of half the root of the count.
+        middle, reach = len(shares) // 2, math.isqrt(len(shares))
+        low, added, high = (shares[middle + offset] for offset in (-reach, 0, reach))
+        step = f"{3 * layers + 1:,} | {step_ns / 1e6:.1f} ms"
+        print(f"| {name} | {step} | {added:+.1%} | {low:+.1%} to {high:+.1%} |", flush=True)
         worst = max(worst, added)
     return at_most("the most that is added, over 1%", worst / GOAL, 1)
 
