@@ -92,6 +92,15 @@ def test_a_server_with_a_thread_for_each_request(laptime, python):
     assert len(steps(tables)) == 10 and calls(tables, "aten::addmm") >= 20
 
 
+@pytest.mark.parametrize("mode", ["train", "infer"])
+def test_a_signal_records_steps_under_their_own_numbers(laptime, python, mode):
+    tables, _ = record(laptime, "--on-signal", "--stop", python, PROGRAMS / "long_job.py", mode)
+    first = steps(tables)[0]
+    assert first >= 2000 and steps(tables) == [*range(first, first + 10)]
+    assert [calls(tables, f"number {number}") for number in steps(tables)] == [1] * 10
+    assert calls(tables, "aten::addmm") == 20
+
+
 def test_the_programs_own_profiler_sees_its_modules(laptime, python):
     done = laptime.run(
         "record", "--format=json", python, ROOT / "tests/real/record/pytorch.py", env=ENVIRONMENT
