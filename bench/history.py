@@ -23,6 +23,7 @@ from otava.analysis import compute_change_points  # type: ignore[import-not-foun
 
 COMMITS, DRAWS, PLANTED, ROUNDS = 60, 100, 2, 5
 NEARBY = 5  # a step is found if one in its direction is reported within this many commits
+NEARLY_ALL = 0.95
 Steps = list[tuple[str, int, bool]]  # benchmark, commit, and whether it is slower
 Scales = list[dict[str, float]]  # by commit
 
@@ -111,6 +112,14 @@ def measure(laptime: str, unchanged: list[Run], is_in_order: bool) -> dict[str, 
     return totals
 
 
+def finds_enough(ours: int, theirs: int) -> bool:
+    """Half as many again as Otava. A quiet machine leaves no room for that, and there it is nearly all."""
+    planted = DRAWS * PLANTED
+    if 1.5 * theirs > NEARLY_ALL * planted:
+        return at_most("share of steps missed at +10%", 1 - ours / planted, 1 - NEARLY_ALL)
+    return at_most("Otava's finds at +10% over laptime's", theirs / max(ours, 1), 1 / 1.5)
+
+
 def main(laptime: str, recording: Path) -> bool:
     unchanged = [run for run in load(recording) if run.factor == 1]
     results = {order: measure(laptime, unchanged, order == "in order") for order in ("shuffled", "in order")}
@@ -125,7 +134,7 @@ def main(laptime: str, recording: Path) -> bool:
     return all(
         [
             at_most("false steps over Otava's", ours["false"] / max(theirs["false"], 1), 1 / 10),
-            at_most("Otava's finds at +10% over laptime's", theirs["+10%"] / max(ours["+10%"], 1), 1 / 1.5),
+            finds_enough(ours["+10%"], theirs["+10%"]),
             at_most("CPU time over Otava's", cpu_share, 1 / 50),
         ]
     )
