@@ -23,7 +23,8 @@ from otava.analysis import compute_change_points  # type: ignore[import-not-foun
 
 COMMITS, DRAWS, PLANTED, ROUNDS = 60, 100, 2, 5
 NEARBY = 5  # a step is found if one in its direction is reported within this many commits
-NEARLY_ALL = 0.95
+FINDS_OVER_OTAVA = 1.5
+ENOUGH_FOUND = 0.95  # of the planted steps
 Steps = list[tuple[str, int, bool]]  # benchmark, commit, and whether it is slower
 Scales = list[dict[str, float]]  # by commit
 
@@ -113,11 +114,11 @@ def measure(laptime: str, unchanged: list[Run], is_in_order: bool) -> dict[str, 
 
 
 def finds_enough(ours: int, theirs: int) -> bool:
-    """Half as many again as Otava. A quiet machine leaves no room for that, and there it is nearly all."""
+    """On a quiet machine Otava finds nearly every step, so no ratio to its finds can be asked for."""
     planted = DRAWS * PLANTED
-    if 1.5 * theirs > NEARLY_ALL * planted:
-        return at_most("share of steps missed at +10%", 1 - ours / planted, 1 - NEARLY_ALL)
-    return at_most("Otava's finds at +10% over laptime's", theirs / max(ours, 1), 1 / 1.5)
+    if FINDS_OVER_OTAVA * theirs > ENOUGH_FOUND * planted:
+        return at_most("share of steps missed at +10%", 1 - ours / planted, 1 - ENOUGH_FOUND)
+    return at_most("Otava's finds at +10% over laptime's", theirs / max(ours, 1), 1 / FINDS_OVER_OTAVA)
 
 
 def main(laptime: str, recording: Path) -> bool:
